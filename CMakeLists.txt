@@ -1,0 +1,25 @@
+cmake_minimum_required(VERSION 3.22)
+project(topick VERSION 0.1.0 LANGUAGES CXX)
+
+set(TOPICK_CUDA AUTO CACHE STRING "Build the CUDA backend: ON, OFF, or AUTO (if nvcc is found)")
+set(TOPICK_CUDA_ARCHITECTURES one CACHE STRING "'one', 'all', or a list such as '86;90'")
+option(TOPICK_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(TOPICK_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(TOPICK_WERROR "Treat compiler warnings as errors" OFF)
+
+if(NOT CMAKE_BUILD_TYPE AND PROJECT_IS_TOP_LEVEL)
+  set(CMAKE_BUILD_TYPE Release)
+endif()
+
+include(cmake/Compiler.cmake)
+include(cmake/Dependencies.cmake)
+include(cmake/Cuda.cmake)
+
+add_subdirectory(host)
+add_subdirectory(kernels)
+add_subdirectory(tools)
+add_subdirectory(bench)
+if(TOPICK_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

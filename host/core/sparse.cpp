@@ -1,0 +1,60 @@
+#include "topick/sparse.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "core/counting_sort.hpp"
+
+namespace topick {
+
+SparseRows transposed(SparseView matrix) {
+  CountingSort by_column(matrix.offsets, matrix.columns, [&](std::int32_t row, auto take) {
+    for (const std::int32_t column : matrix.indices_of(row)) take(column);
+  });
+  SparseRows result{matrix.rows(), by_column.offsets(), std::vector<std::int32_t>(matrix.entries()),
+                    std::vector<float>(matrix.entries())};
+  by_column.place([&](std::int32_t row, auto take) {
+    for (std::int64_t entry = matrix.offsets[row]; entry < matrix.offsets[row + 1]; ++entry) {
+      const std::int64_t slot = take(matrix.indices[entry]);
+      result.indices[slot] = row;
+      result.values[slot] = matrix.values[entry];
+    }
+  });
+  return result;
+}
+
+SparseRows select_rows(SparseView matrix, std::span<const std::int32_t> rows) {
+  SparseRows result{matrix.columns};
+  for (const std::int32_t row : rows) {
+    result.offsets.push_back(result.offsets.back() + (row < 0 ? 0 : matrix.length(row)));
+  }
+  result.indices.resize(result.offsets.back());
+  result.values.resize(result.offsets.back());
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    if (rows[i] < 0) continue;
+    std::ranges::copy(matrix.indices_of(rows[i]), result.indices.begin() + result.offsets[i]);
+    std::ranges::copy(matrix.values_of(rows[i]), result.values.begin() + result.offsets[i]);
+  }
+  return result;
+}
+
+SparseRows rename_columns(SparseView matrix, std::span<const std::int32_t> new_index,
+                          std::int32_t columns) {
+  SparseRows result{columns};
+  result.indices.reserve(matrix.entries());
+  result.values.reserve(matrix.entries());
+  std::vector<std::pair<std::int32_t, float>> kept;
+  for (std::int32_t row = 0; row < matrix.rows(); ++row) {
+    kept.clear();
+    for (std::int64_t entry = matrix.offsets[row]; entry < matrix.offsets[row + 1]; ++entry) {
+      const std::int32_t index = new_index[matrix.indices[entry]];
+      if (index >= 0) kept.emplace_back(index, matrix.values[entry]);
+    }
+    if (!std::ranges::is_sorted(kept)) std::ranges::sort(kept);
+    for (const auto& [index, value] : kept) result.add(index, value);
+    result.end_row();
+  }
+  return result;
+}
+
+}  // namespace topick

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "topick/labels.hpp"
+#include "topick/sparse.hpp"
+
+namespace topick {
+
+/// How text becomes words. A model remembers these, and reads new text the same way.
+struct TextSettings {
+  /// Words to drop. Unset: the built-in list. A Corpus holds the list that was used.
+  std::optional<std::vector<std::string>> stop_words;
+  /// Drop words found in fewer documents. Unset: chosen from the corpus, and 1 for bags of words,
+  /// whose maker has already chosen. A Corpus holds the value that was used.
+  std::optional<std::int32_t> min_documents;
+  /// Drop words found in a larger share of the documents. Unset: as for `min_documents`.
+  std::optional<double> max_document_share;
+  /// Keep at most this many words, those in the most documents; 0 keeps all.
+  std::int32_t max_words = 0;
+  /// Keep tokens that have no letter, such as 1984.
+  bool keep_numbers = false;
+
+  bool operator==(const TextSettings&) const = default;
+};
+
+/// Documents as bags of words, in the order of their file.
+struct Corpus {
+  Labels ids;
+  Labels titles;  ///< one for each document, or none
+  Labels vocabulary;
+  SparseRows bags;  ///< documents x words; values are whole counts, at most 2^24
+  TextSettings text;
+};
+
+/// Who likes what. Every user and every item has at least one like.
+struct Likes {
+  Labels users;
+  Labels items;
+  SparseRows by_user;  ///< users x items; values are positive weights, 1 unless given
+};
+
+/// What to call items when results are shown.
+struct Titles {
+  Labels ids;
+  Labels titles;
+};
+
+/// Everything that a model is trained on. A document describes the item that has its id.
+struct Dataset {
+  std::optional<Corpus> documents;
+  std::optional<Likes> likes;
+  Titles titles;  ///< for items and documents that `documents` gives none
+};
+
+}  // namespace topick
