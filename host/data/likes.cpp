@@ -1,0 +1,212 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <limits>
+#include <span>
+#include <utility>
+
+#include "core/counting_sort.hpp"
+#include "data/likes_columns.hpp"
+#include "data/repeats.hpp"
+#include "text/label_index.hpp"
+#include "text/wording.hpp"
+#include "topick/read.hpp"
+
+namespace topick {
+namespace {
+
+constexpr float kMaxWeight = std::numeric_limits<float>::max();
+
+/// Likes in the order of their file. A run is a stretch of one user's likes.
+struct Runs {
+  LabelIndex users;
+  LabelIndex items;
+  std::vector<std::int32_t> owners;
+  SparseRows likes;  ///< runs x items
+  bool weighted = false;
+};
+
+float weight_in(const TableReader& table, int column, char separator) {
+  const std::string_view field = table[column];
+  if (const auto whole = to_number<std::uint32_t>(field)) return *whole;
+  const std::size_t mark = field.find_first_of(separator == ';' ? ",." : ",");
+  if (mark >= 1 && mark <= 3 && field.size() == mark + 4 && field[0] != '0') {
+    table.fail(
+        fmt::format("the weight {} may hold decimals or thousands; write it with no mark, or with "
+                    "another number of decimals",
+                    excerpt(field)));
+  }
+  std::string spelling(field.substr(field.starts_with('+') ? 1 : 0));
+  std::ranges::replace(spelling, ',', '.');
+  const std::optional<float> weight = to_number<float>(spelling);
+  if (!weight || !(*weight >= 0 && *weight <= kMaxWeight)) {
+    table.fail(fmt::format("the weight {} is not a finite number of 0 or more", excerpt(field)));
+  }
+  return *weight;
+}
+
+void read_table(LineReader& lines, const Layout& layout, Runs& runs, const Notes& notes) {
+  const LikesColumns columns = choose_likes_columns(lines, layout, notes);
+  runs.weighted = columns.weight.has_value();
+  TableReader table(lines, layout,
+                    "quote ids that hold the separator, or pass --likes-format lists", notes);
+  std::int64_t zeros = 0;
+  while (table.next()) {
+    const std::string_view user = table.id(columns.user);
+    const std::string_view item = table.id(columns.item);
+    const float weight = columns.weight ? weight_in(table, *columns.weight, layout.separator) : 1;
+    if (weight == 0) {
+      ++zeros;
+      continue;
+    }
+    if (runs.owners.empty() || runs.users[runs.owners.back()] != user) {
+      if (runs.owners.size() == kMaxLabels) table.fail("too many rows; sort the file by user");
+      runs.owners.push_back(runs.users.add(user));
+      runs.likes.end_row();
+    }
+    runs.likes.add(runs.items.add(item), weight);
+    ++runs.likes.offsets.back();
+  }
+  if (zeros > 0)
+    notes(fmt::format("{}: skipped {} of weight 0", lines.name(), count_of(zeros, "row")));
+}
+
+/// Evidence, from all lines of a file of lists, that it is really something else.
+class ListShapes {
+ public:
+  void add(std::span<const std::string_view> fields, std::int64_t line_number) {
+    ++lines_;
+    if (to_number<std::size_t>(fields[0]) == fields.size() - 1) {
+      ++counted_;
+    } else if (first_uncounted_ == 0) {
+      first_uncounted_ = line_number;
+    }
+    if ((fields.size() == 3 || fields.size() == 4) && to_number<double>(fields[2]))
+      ++weighted_[fields.size() - 3];
+  }
+
+  /// Whether each line starts with its number of items, as in the ctr program's users.dat.
+  bool all_counted() const { return counted_ == lines_; }
+
+  /// A few damaged lines must not turn another format into lists.
+  void refuse_if_doubtful(const LineReader& lines) const {
+    const auto nearly_all = [&](std::int64_t count) { return count * 10 >= lines_ * 9; };
+    if (all_counted()) return;
+    if (nearly_all(counted_)) {
+      throw InputError(lines.name(), first_uncounted_,
+                       "other lines start with their number of items, but not this one; mend it, "
+                       "or pass --likes-format lists if lines start with a user");
+    }
+    if (std::ranges::any_of(weighted_, nearly_all)) {
+      lines.fail_file(
+          "the lines may be 'user item weight' or 'user item item'; pass --likes-format table or "
+          "--likes-format lists");
+    }
+  }
+
+ private:
+  std::int64_t lines_ = 0;
+  std::int64_t counted_ = 0;
+  std::int64_t first_uncounted_ = 0;
+  std::array<std::int64_t, 2>
+      weighted_{};  ///< lines of three and of four fields, the third a number
+};
+
+bool has_repeats(const Labels& labels) {
+  LabelIndex distinct;
+  for (std::int32_t i = 0; i < labels.size(); ++i) {
+    if (distinct.add(labels[i]) != i) return true;
+  }
+  return false;
+}
+
+void read_lists(LineReader& lines, char separator, bool detect, Runs& runs, const Notes& notes) {
+  Splitter splitter(separator);
+  ListShapes shapes;
+  Labels heads;
+  while (const std::optional<std::string_view> line = lines.next_filled()) {
+    splitter.split(*line);
+    const bool has_head = !splitter.fields[0].empty();
+    std::erase(splitter.fields, "");
+    if (splitter.fields.empty()) continue;
+    if (!has_head) lines.fail("the line has no user");
+    if (heads.size() == kMaxLabels) lines.fail("too many lines");
+    shapes.add(splitter.fields, lines.line_number());
+    heads.push_back(splitter.fields[0]);
+    for (const std::string_view item : std::span(splitter.fields).subspan(1))
+      runs.likes.add(runs.items.add(item), 1);
+    runs.likes.end_row();
+  }
+  if (detect) shapes.refuse_if_doubtful(lines);
+  // Told that these are lists, take the numbers for users unless that would join several lines.
+  const bool counted = shapes.all_counted() && (detect || has_repeats(heads));
+  if (counted) heads = numbered_labels(heads.size());
+  notes(fmt::format("{}: {}", lines.name(),
+                    counted ? "lines of 'count item item ...'; a user is a line number from 0"
+                            : "lines of 'user item item ...'"));
+
+  std::int64_t empty = 0;
+  for (std::int32_t run = 0; run < heads.size(); ++run) {
+    const bool is_bare = runs.likes.view().length(run) == 0;
+    empty += is_bare;
+    runs.owners.push_back(is_bare ? -1 : runs.users.add(heads[run]));
+  }
+  if (empty > 0)
+    notes(fmt::format("{}: skipped {} without items", lines.name(), count_of(empty, "line")));
+}
+
+SparseRows group_by_user(const Runs& runs) {
+  const SparseView likes = runs.likes;
+  CountingSort by_user(likes.offsets, runs.users.size(), [&](std::int32_t run, auto take) {
+    for (std::int64_t i = 0; i < likes.length(run); ++i) take(runs.owners[run]);
+  });
+  SparseRows grouped{runs.items.size(), by_user.offsets(),
+                     std::vector<std::int32_t>(likes.entries()),
+                     std::vector<float>(likes.entries())};
+  by_user.place([&](std::int32_t run, auto take) {
+    for (std::int64_t entry = likes.offsets[run]; entry < likes.offsets[run + 1]; ++entry) {
+      const std::int64_t slot = take(runs.owners[run]);
+      grouped.indices[slot] = likes.indices[entry];
+      grouped.values[slot] = likes.values[entry];
+    }
+  });
+  return grouped;
+}
+
+}  // namespace
+
+Likes read_likes(const LikesFile& file, const Notes& notes) {
+  LineReader lines(file.path);
+  const Layout layout = find_likes_layout(lines);
+  const bool detect = file.format == LikesFormat::kDetect;
+  Runs runs;
+  if (file.format == LikesFormat::kTable || (detect && is_likes_table(lines, layout))) {
+    read_table(lines, layout, runs, notes);
+  } else {
+    read_lists(lines, list_separator(layout), detect, runs, notes);
+  }
+  const std::int64_t pairs = runs.likes.offsets.back();
+  if (pairs == 0)
+    lines.fail_file(
+        "no likes found; expected rows of 'user,item' or lines of 'user item item ...'");
+
+  // Where each user is one run, as in most files, the runs are the rows.
+  runs.likes.columns = runs.items.size();
+  SparseRows by_user =
+      runs.likes.rows() == runs.users.size() ? std::move(runs.likes) : group_by_user(runs);
+  merge_repeats(by_user, [&](double sum, std::int32_t user) {
+    if (sum > kMaxWeight)
+      lines.fail_file(
+          fmt::format("the weights of user {} add up to infinity", excerpt(runs.users[user])));
+    return runs.weighted ? sum : 1;
+  });
+  const std::int64_t likes = by_user.view().entries();
+  if (likes < pairs)
+    notes(fmt::format("{}: merged {}", lines.name(), count_of(pairs - likes, "repeated pair")));
+  notes(fmt::format("read {} of {} by {}", count_of(likes, "like"),
+                    count_of(runs.items.size(), "item"), count_of(runs.users.size(), "user")));
+  return {std::move(runs.users).release(), std::move(runs.items).release(), std::move(by_user)};
+}
+
+}  // namespace topick

@@ -1,0 +1,121 @@
+// Whether a file of likes is a table, and what its columns hold.
+#pragma once
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <optional>
+#include <ranges>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "data/table.hpp"
+
+namespace topick {
+
+constexpr std::string_view kUserNames =
+    "user userid uid username customer customerid visitorid memberid reviewerid reader readerid";
+constexpr std::string_view kItemNames =
+    "item itemid iid movieid artistid bookid productid songid trackid articleid docid isbn asin "
+    "sku movie film artist book product song track article doc";
+constexpr std::string_view kWeightNames =
+    "weight weights count counts plays playcount listens clicks views quantity confidence value "
+    "score rating";
+constexpr std::string_view kTimeNames = "timestamp time date datetime ts createdat";
+
+struct LikesColumns {
+  int user = 0;
+  int item = 0;
+  std::optional<int> weight;
+};
+
+inline Layout find_likes_layout(LineReader& lines) {
+  const auto names_in = [](const Row& row) {
+    const bool has_user = find_column(row, kUserNames).has_value();
+    const bool has_item = find_column(row, kItemNames).has_value();
+    const int names = has_user + has_item + find_column(row, kWeightNames).has_value();
+    // `alice,book` is a like, and so is `bob,book,count`.
+    return (has_user && has_item) || find_column(row, "user userid item itemid weight") ? names : 0;
+  };
+  return find_layout(lines, {.names_in = names_in, .id_columns = 2, .default_separator = ' '});
+}
+
+/// Unix time from 1973 on, or a date.
+inline bool is_time(std::string_view field) {
+  if (const auto number = to_number<double>(field)) return *number >= 1e8;
+  return field.size() >= 6 && is_digit(field[0]) &&
+         std::ranges::count_if(field, [](char c) { return c == '-' || c == '/' || c == '.'; }) >= 2;
+}
+
+/// `7<tab>1 2 3` is a user's list, where `7<tab>Blade Runner` is a pair.
+inline char list_separator(const Layout& layout) {
+  const auto is_numbers = [](std::string_view field) {
+    return field.find_first_not_of("0123456789 ") == field.npos;
+  };
+  const auto is_one = [](std::string_view field) { return field.find(' ') == field.npos; };
+  const bool has_lists = layout.separator == '\t' && layout.all_in_column(1, is_numbers) &&
+                         !layout.all_in_column(1, is_one);
+  return has_lists || layout.is_json ? ' ' : layout.separator;
+}
+
+inline bool is_likes_table(const LineReader& lines, const Layout& layout) {
+  if (layout.is_json || !layout.header.empty()) return true;
+  if (list_separator(layout) == ' ') return false;
+  // Without a header, only the number of fields tells a table from lists.
+  const auto fields_of = [](const Row& row) {
+    return std::ssize(row) - std::ranges::count(row, "");
+  };
+  const auto most = std::ranges::max(layout.sample | std::views::transform(fields_of));
+  if (most <= 3 ||
+      (most == 4 && (layout.all_in_column(2, is_time) || layout.all_in_column(3, is_time))))
+    return true;
+  const auto full = std::ranges::count(layout.sample, layout.width, fields_of);
+  if (layout.separator == '\t' && full * 10 < std::ssize(layout.sample) * 9) return false;
+  lines.fail_file(
+      fmt::format("rows of up to {} fields and no header may be a table or lists of items; pass "
+                  "--likes-format table or --likes-format lists",
+                  most));
+}
+
+inline LikesColumns choose_likes_columns(const LineReader& lines, const Layout& layout,
+                                         const Notes& notes) {
+  const std::optional<int> user = find_column(layout.header, kUserNames);
+  const std::optional<int> item = find_column(layout.header, kItemNames);
+  const std::optional<int> time = find_column(layout.header, kTimeNames);
+  const std::optional<int> weight = find_column(layout.header, kWeightNames);
+
+  std::vector<int> spare;
+  for (int column = 0; column < layout.width; ++column) {
+    const bool is_row_number = !layout.header.empty() && layout.header[column].empty();
+    if (!is_row_number && column != user && column != item && column != time && column != weight)
+      spare.push_back(column);
+  }
+  const auto take_spare = [&] {
+    if (spare.empty())
+      lines.fail_file(
+          "a table of likes needs a column of users and one of items, separated by commas, "
+          "semicolons or tabs");
+    const int column = spare.front();
+    spare.erase(spare.begin());
+    return column;
+  };
+  LikesColumns columns{user ? *user : take_spare(), item ? *item : take_spare(), weight};
+  // Beside named columns, an unknown one may be anything. Among unnamed ones, the third is the
+  // weight.
+  if (!weight && !user && !item && !spare.empty() && !layout.all_in_column(spare[0], is_time) &&
+      !layout.all_in_column(spare[0], is_empty)) {
+    columns.weight = take_spare();
+  }
+
+  std::string note = fmt::format("{}: users from {}, items from {}", lines.name(),
+                                 layout.describe(columns.user), layout.describe(columns.item));
+  if (columns.weight) note += ", weights from " + layout.describe(*columns.weight);
+  if (time) spare.push_back(*time);
+  for (const int column : spare)
+    note += (column == spare[0] ? "; ignored " : ", ") + layout.describe(column);
+  notes(note);
+  return columns;
+}
+
+}  // namespace topick

@@ -1,0 +1,223 @@
+#include "data/table.hpp"
+
+#include <algorithm>
+#include <span>
+#include <utility>
+
+#include "text/wording.hpp"
+
+namespace topick {
+namespace {
+
+constexpr int kMaxLinesAbove = 10;
+constexpr int kMaxJsonKeys = 1000;
+
+bool has_digit(std::string_view text) { return std::ranges::any_of(text, is_digit); }
+
+/// A tab if there is one. Otherwise what ends the first field, as text may hold the other mark.
+char separator_of(std::string_view line, char otherwise) {
+  if (trimmed(line).find('\t') != line.npos || line.ends_with('\t')) return '\t';
+  bool quoted = false;
+  for (const char c : line) {
+    quoted ^= c == '"';
+    if (!quoted && (c == ',' || c == ';')) return c;
+  }
+  return otherwise;
+}
+
+Row row_of(std::string_view line, char separator) {
+  Splitter splitter(separator);
+  splitter.split(line);
+  return {splitter.fields.begin(), splitter.fields.end()};
+}
+
+/// Whether `line` opens with `bracket`, and goes on with one of `followers` or not at all.
+bool opens_with(std::string_view line, char bracket, std::string_view followers) {
+  line = trimmed(line);
+  return line.starts_with(bracket) &&
+         (line.size() == 1 || followers.find(trimmed(line.substr(1)).front()) != line.npos);
+}
+
+/// The columns are the keys of the sample. A line that does not parse fails when it is read.
+Layout json_layout(std::span<const std::string_view> lines) {
+  Layout layout{.is_json = true};
+  JsonRow row;
+  for (const std::string_view line : lines) {
+    if (row.parse(line)) break;
+    for (std::int32_t key = 0; key < row.keys.size() && layout.header.size() < kMaxJsonKeys;
+         ++key) {
+      if (std::ranges::count(layout.header, row.keys[key]) == 0)
+        layout.header.emplace_back(row.keys[key]);
+    }
+  }
+  layout.width = std::ssize(layout.header);
+  return layout;
+}
+
+/// A header of unknown names shows in having no digits, above ids that all have some.
+bool stands_out(const Row& first, const Layout& below, int id_columns) {
+  if (below.sample.size() < 2 || std::ranges::any_of(first, has_digit)) return false;
+  for (int column = 0; column < id_columns; ++column) {
+    if (!below.all_in_column(column, has_digit)) return false;
+  }
+  return std::ranges::all_of(
+      first, [](const std::string& name) { return std::ranges::count(name, ' ') < 2; });
+}
+
+}  // namespace
+
+std::string plain_name(std::string_view name) {
+  std::string plain;
+  for (const char c : name) {
+    if (c >= 'A' && c <= 'Z') plain += c + ('a' - 'A');
+    if ((c >= 'a' && c <= 'z') || is_digit(c) || (c & 0x80) != 0) plain += c;
+  }
+  return plain;
+}
+
+std::optional<int> find_column(const Row& header, std::string_view names) {
+  Row plain(header.size());
+  std::ranges::transform(header, plain.begin(), plain_name);
+  for (auto name = take_piece(names); !name.empty(); name = take_piece(names)) {
+    if (const auto found = std::ranges::find(plain, name); found != plain.end())
+      return found - plain.begin();
+  }
+  return std::nullopt;
+}
+
+bool Layout::all_in_column(int column, const std::function<bool(std::string_view)>& test) const {
+  return !sample.empty() && std::ranges::all_of(sample, [&](const Row& row) {
+    return column < std::ssize(row) && test(row[column]);
+  });
+}
+
+std::string Layout::describe(int column) const {
+  return header.empty() || header[column].empty() ? fmt::format("column {}", column + 1)
+                                                  : excerpt(header[column]);
+}
+
+Layout find_layout(LineReader& lines, const LayoutHints& hints) {
+  const std::vector<std::string_view> sample = lines.sample();
+  if (opens_with(sample[0], '[', "{")) {
+    lines.fail_file("this is a JSON list; write one object a line (JSON Lines)");
+  }
+  if (opens_with(sample[0], '{', "\"}")) {
+    if (const auto fault = JsonRow().parse(sample[0])) {
+      lines.next_filled();
+      lines.fail(*fault);
+    }
+    return json_layout(sample);
+  }
+
+  Layout layout;
+  int most_names = 0;
+  for (int i = 0; i < std::ssize(sample) && i <= kMaxLinesAbove; ++i) {
+    const char separator = separator_of(sample[i], hints.default_separator);
+    const Row row = row_of(sample[i], separator);
+    const int names = row.empty() || to_number<double>(row[0]) ? 0 : hints.names_in(row);
+    // One name may be chance, and is not enough to give up the lines above it.
+    if (i > 0 && names <= std::max(most_names, 1)) continue;
+    most_names = names;
+    layout = {.separator = separator,
+              .lines_above = i,
+              .header = row,
+              .width = static_cast<int>(row.size())};
+  }
+  for (const std::string_view line : std::span(sample).subspan(layout.lines_above + 1)) {
+    Row row = row_of(line, layout.separator);
+    if (!std::ranges::all_of(row, is_empty)) layout.sample.push_back(std::move(row));
+  }
+  if (most_names == 0 && !stands_out(layout.header, layout, hints.id_columns)) {
+    layout.sample.insert(layout.sample.begin(), std::exchange(layout.header, {}));
+  }
+  for (; layout.header.size() > 1 && layout.header.back().empty(); --layout.width)
+    layout.header.pop_back();
+  return layout;
+}
+
+TableReader::TableReader(LineReader& lines, const Layout& layout, std::string remedy, Notes notes)
+    : lines_(lines),
+      layout_(layout),
+      remedy_(std::move(remedy)),
+      notes_(std::move(notes)),
+      splitter_(layout.separator) {
+  if (layout.is_json || layout.header.empty()) return;
+  for (int line = 0; line <= layout.lines_above; ++line) lines.next_filled();
+}
+
+bool TableReader::next() {
+  std::vector<std::string_view>& fields = splitter_.fields;
+  while (const std::optional<std::string_view> line = lines_.next_filled()) {
+    line_number_ = lines_.line_number();
+    if (layout_.is_json) {
+      split_json(*line);
+      return true;
+    }
+    split_text(*line);
+    if (std::ranges::all_of(fields, is_empty)) continue;
+    while (std::ssize(fields) > layout_.width && fields.back().empty()) fields.pop_back();
+    if (std::ssize(fields) != layout_.width) {
+      fail(fmt::format("{} where the table has {}; {}", count_of(std::ssize(fields), "field"),
+                       layout_.width, remedy_));
+    }
+    if (!std::ranges::equal(fields, layout_.header)) return true;
+    ++repeated_headers_;  // left by joining files
+  }
+  note_skipped();
+  return false;
+}
+
+std::string_view TableReader::id(int column) const {
+  const std::string_view field = (*this)[column];
+  if (field.empty()) fail(fmt::format("no id in {}", layout_.describe(column)));
+  if (lines_.line_number() != line_number_ || layout_.is_json) {
+    if (field.find('\n') != field.npos) {
+      fail(fmt::format("{} holds a list or several lines, not one id", layout_.describe(column)));
+    }
+  }
+  return field;
+}
+
+void TableReader::fail(const std::string& cause) const {
+  throw InputError(lines_.name(), line_number_, cause);
+}
+
+void TableReader::split_json(std::string_view line) {
+  if (const auto fault = json_.parse(line)) fail(*fault);
+  splitter_.fields.assign(layout_.width, {});
+  for (std::int32_t key = 0; key < json_.keys.size(); ++key) {
+    const auto column = std::ranges::find(layout_.header, json_.keys[key]);
+    if (column != layout_.header.end()) {
+      splitter_.fields[column - layout_.header.begin()] = json_.values[key];
+    } else if (late_key_.empty()) {
+      late_key_ = fmt::format("{} in line {}", excerpt(json_.keys[key]), line_number_);
+    }
+  }
+}
+
+void TableReader::split_text(std::string_view line) {
+  // Most programs write TSV with no quoting, and spreadsheets with it. A quote cannot hide a tab
+  // or a line break if this line and the next are whole rows as they stand.
+  const auto is_whole = [&](std::string_view text) {
+    return std::ranges::count(text, '\t') + 1 == layout_.width;
+  };
+  if (layout_.separator != '\t' || line.find('"') == line.npos || !is_whole(line)) {
+    return splitter_.split(line, &lines_);
+  }
+  line_copy_ = line;
+  const std::vector<std::string_view> ahead = lines_.peek(1);
+  if (!ahead.empty() && !is_whole(ahead[0])) return splitter_.split(line_copy_, &lines_);
+  splitter_.split(line_copy_);
+  if (std::ssize(splitter_.fields) != layout_.width) splitter_.split_plain(line_copy_);
+}
+
+void TableReader::note_skipped() const {
+  const auto note = [&](const std::string& what) {
+    notes_(fmt::format("{}: skipped {}", lines_.name(), what));
+  };
+  if (layout_.lines_above > 0) note(count_of(layout_.lines_above, "line") + " above the header");
+  if (repeated_headers_ > 0) note(count_of(repeated_headers_, "repeated header"));
+  if (!late_key_.empty()) note("keys that the first lines lack, such as " + late_key_);
+}
+
+}  // namespace topick

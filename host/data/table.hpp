@@ -1,0 +1,86 @@
+// Tables of any kind, separated text or JSON Lines, as rows of fields.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "data/json_row.hpp"
+#include "data/line_reader.hpp"
+#include "data/splitter.hpp"
+#include "topick/notes.hpp"
+
+namespace topick {
+
+using Row = std::vector<std::string>;
+
+/// The first column that has one of `names`, which are separated by spaces, the best first.
+/// Case and punctuation do not matter: `userid` finds `User ID`.
+std::optional<int> find_column(const Row& header, std::string_view names);
+
+/// Case and punctuation removed.
+std::string plain_name(std::string_view name);
+
+/// What the first lines of a file show, if it is taken for a table.
+struct Layout {
+  bool is_json = false;
+  char separator = 0;
+  int lines_above = 0;  ///< of titles and comments before the header, not counting blank ones
+  Row header;           ///< empty if there is none
+  int width = 0;
+  std::vector<Row> sample;  ///< the first lines below the header, which may differ in width
+
+  /// Whether the sample has the column, and `test` holds for all of its fields there.
+  bool all_in_column(int column, const std::function<bool(std::string_view)>& test) const;
+  /// The column's name, or its position from 1.
+  std::string describe(int column) const;
+};
+
+struct LayoutHints {
+  /// How many kinds of expected column a row names.
+  std::function<int(const Row&)> names_in;
+  /// How many columns at the left hold ids, if there are no names to go by.
+  int id_columns = 1;
+  /// For a file with no tab, comma or semicolon.
+  char default_separator = '\t';
+};
+
+/// Looks ahead, and reads nothing.
+Layout find_layout(LineReader& lines, const LayoutHints& hints);
+
+/// Reads the rows below the header. Blank rows are skipped, and others have the layout's width.
+class TableReader {
+ public:
+  /// `remedy` ends the message about a row of another width.
+  TableReader(LineReader& lines, const Layout& layout, std::string remedy, Notes notes);
+
+  bool next();
+  std::string_view operator[](int column) const { return splitter_.fields[column]; }
+  /// The field, which must be fit for an id.
+  std::string_view id(int column) const;
+
+  /// Where the row starts.
+  std::int64_t line_number() const { return line_number_; }
+  [[noreturn]] void fail(const std::string& cause) const;
+
+ private:
+  void split_json(std::string_view line);
+  void split_text(std::string_view line);
+  void note_skipped() const;
+
+  LineReader& lines_;
+  const Layout& layout_;
+  std::string remedy_;
+  Notes notes_;
+  Splitter splitter_;
+  JsonRow json_;
+  std::string line_copy_;
+  std::int64_t line_number_ = 0;
+  std::int64_t repeated_headers_ = 0;
+  std::string late_key_;
+};
+
+}  // namespace topick

@@ -1,0 +1,153 @@
+#include "text/tokenizer.hpp"
+
+#include <unicode/uchar.h>
+#include <unicode/utext.h>
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+
+#include "text/icu_status.hpp"
+
+namespace topick {
+namespace {
+
+// The ASCII part of Unicode's word boundary rules (UAX #29, WB5 to WB13b).
+enum : std::uint8_t { kLetter = 1, kDigit = 2, kUnderscore = 4 };
+
+struct AsciiRole {
+  std::uint8_t kind = 0;   ///< nonzero for what words are made of
+  std::uint8_t joins = 0;  ///< the kinds that this mark joins: "o'clock", "3.14"
+};
+
+constexpr auto kAsciiRoles = [] {
+  std::array<AsciiRole, 128> roles{};
+  for (int c = 'a'; c <= 'z'; ++c) roles[c].kind = kLetter;
+  for (int c = '0'; c <= '9'; ++c) roles[c].kind = kDigit;
+  roles['_'].kind = kUnderscore;
+  roles['.'].joins = roles['\''].joins = kLetter | kDigit;
+  roles[','].joins = roles[';'].joins = kDigit;
+  return roles;
+}();
+
+/// Written without an early exit, so that it is vectorised.
+bool is_ascii(std::string_view text) {
+  unsigned char bits = 0;
+  for (const char c : text) bits |= c;
+  return bits < 0x80;
+}
+
+/// Whether ':' and '@' join letters depends on ICU's version, so here they never do.
+char fold_ascii(unsigned char c) {
+  if (c < ' ' || c == ':' || c == '@') return ' ';
+  return c >= 'A' && c <= 'Z' ? c + ('a' - 'A') : c;
+}
+
+void straighten_apostrophes(std::string& text) {
+  std::size_t length = 0;
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    const std::string_view rest = std::string_view(text).substr(i);
+    const int curly = rest.starts_with("’") || rest.starts_with("‘") ? 3
+                      : rest.starts_with("ʼ")                        ? 2
+                                                                     : 0;
+    text[length++] = curly > 0 ? '\'' : text[i];
+    if (curly > 0) i += curly - 1;
+  }
+  text.resize(length);
+}
+
+std::string_view without_possessive(std::string_view word) {
+  return word.ends_with("'s") ? word.substr(0, word.size() - 2) : word;
+}
+
+/// Where the first stretch of space-separated pieces that all are (or all are not) ASCII ends.
+std::size_t stretch_end(std::string_view text, bool ascii) {
+  std::size_t end = 0;
+  while (end < text.size()) {
+    const std::size_t next = std::min(text.find(' ', end + 1), text.size());
+    if (is_ascii(text.substr(end, next - end)) != ascii) break;
+    end = next;
+  }
+  return end;
+}
+
+}  // namespace
+
+Tokenizer::Tokenizer(bool keep_numbers) : keep_numbers_(keep_numbers) {
+  IcuStatus status;
+  normalizer_ = icu::Normalizer2::getNFKCCasefoldInstance(status);
+  breaks_.reset(icu::BreakIterator::createWordInstance(icu::Locale::getRoot(), status));
+  status.assertSuccess();
+}
+
+std::span<const std::string_view> Tokenizer::words(std::string_view text) {
+  words_.clear();
+  text = fold(text);
+  // No word spans a space, so ICU needs to see only the pieces that are not ASCII.
+  for (bool ascii = true; !text.empty(); ascii = !ascii) {
+    const std::string_view stretch = text.substr(0, stretch_end(text, ascii));
+    ascii ? split_ascii(stretch) : split_unicode(stretch);
+    text.remove_prefix(stretch.size());
+  }
+  return words_;
+}
+
+std::string_view Tokenizer::spelling(std::string_view word) {
+  return without_possessive(fold(word));
+}
+
+std::string_view Tokenizer::fold(std::string_view text) {
+  if (is_ascii(text)) {
+    folded_ = text;
+  } else {
+    folded_.clear();
+    IcuStatus status;
+    icu::StringByteSink<std::string> sink(&folded_);
+    normalizer_->normalizeUTF8(0, text, sink, nullptr, status);
+    status.assertSuccess();
+    straighten_apostrophes(folded_);
+  }
+  std::ranges::transform(folded_, folded_.begin(), [](char c) { return fold_ascii(c); });
+  return folded_;
+}
+
+void Tokenizer::split_ascii(std::string_view text) {
+  const auto kind = [&](std::size_t i) { return i < text.size() ? kAsciiRoles[text[i]].kind : 0; };
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    if (kind(i) == 0) continue;
+    const std::size_t start = i;
+    int kinds = 0;
+    for (;; ++i) {
+      for (; kind(i) != 0; ++i) kinds |= kind(i);
+      if (i == text.size() || (kAsciiRoles[text[i]].joins & kind(i - 1) & kind(i + 1)) == 0) break;
+    }
+    take(text.substr(start, i - start), (kinds & kLetter) != 0, (kinds & kDigit) != 0);
+  }
+}
+
+void Tokenizer::split_unicode(std::string_view text) {
+  IcuStatus status;
+  UText storage = UTEXT_INITIALIZER;
+  const icu::LocalUTextPointer utf8(
+      utext_openUTF8(&storage, text.data(), std::ssize(text), status));
+  breaks_->setText(utf8.getAlias(), status);
+  status.assertSuccess();
+  const auto* bytes = reinterpret_cast<const std::uint8_t*>(text.data());
+  for (std::int32_t start = 0, end = breaks_->next(); end != icu::BreakIterator::DONE;
+       start = end, end = breaks_->next()) {
+    std::uint32_t categories = 0;
+    for (std::int32_t i = start; i < end && (categories & U_GC_L_MASK) == 0;) {
+      UChar32 character = 0;
+      U8_NEXT_OR_FFFD(bytes, i, end, character);
+      categories |= U_GET_GC_MASK(character);
+    }
+    take(text.substr(start, end - start), (categories & U_GC_L_MASK) != 0,
+         (categories & U_GC_ND_MASK) != 0);
+  }
+}
+
+void Tokenizer::take(std::string_view token, bool has_letter, bool has_digit) {
+  if (has_letter || (has_digit && keep_numbers_)) words_.push_back(without_possessive(token));
+}
+
+}  // namespace topick
