@@ -51,17 +51,15 @@ inline bool is_documents_table(LineReader& lines, const Layout& layout, const Do
   };
   if (has_extension(".csv") || has_extension(".tsv"))
     return layout.width > 1 || !layout.header.empty();
-  if (layout.width < 2) return false;
-  if (find_column(layout.header, kIdNames)) return true;
+  if (layout.width > 1 && find_column(layout.header, kIdNames)) return true;
   const auto starts_with_id = [&](std::string_view line) {
     const std::size_t end = line.find(layout.separator);
     if (end == 0 || end == line.npos) return false;
     return layout.separator == '\t' || (line.find(' ') > end + 1);
   };
   const std::vector<std::string_view> sample = lines.sample();
-  return starts_with_id(sample[0]) &&
-         (!layout.header.empty() ||
-          std::ranges::count_if(sample, starts_with_id) * 2 > std::ssize(sample));
+  const bool has_header = !layout.header.empty() && starts_with_id(sample[layout.lines_above]);
+  return has_header || holds_for_most(sample, starts_with_id);
 }
 
 /// The column that an option names, or gives by its position from 1.
@@ -85,9 +83,12 @@ inline DocumentColumns choose_document_columns(const LineReader& lines, const La
   for (const std::string& choice : file.text_columns) {
     columns.text.push_back(chosen_column(lines, layout, "--text-columns", choice));
   }
-  for (int column = 0; column < std::ssize(layout.header) && file.text_columns.empty(); ++column) {
-    if (column == columns.title || find_column({layout.header[column]}, kTextNames))
-      columns.text.push_back(column);
+  if (file.text_columns.empty()) {
+    if (columns.title) columns.text.push_back(*columns.title);
+    for (std::string_view names = kTextNames; !names.empty();) {
+      if (const auto column = find_column(layout.header, take_piece(names)))
+        columns.text.push_back(*column);
+    }
   }
   const bool starts_with_text =
       layout.width == 1 || (columns.title != 0 && std::ranges::count(columns.text, 0) > 0);

@@ -35,12 +35,15 @@ struct Source {
 };
 
 std::string describe(const Source& source, const DocumentColumns& columns, std::string_view what) {
-  std::vector<std::string> text;
-  text.reserve(columns.text.size());
-  for (const int column : columns.text) text.push_back(source.layout.describe(column));
-  return fmt::format("{}: ids from {}, {} from {}", source.lines.name(),
-                     columns.id ? source.layout.describe(*columns.id) : "row numbers", what,
-                     fmt::join(text, " + "));
+  const Layout& layout = source.layout;
+  std::string note = fmt::format("{}: ids from {}, {} from ", source.lines.name(),
+                                 columns.id ? layout.describe(*columns.id) : "row numbers", what);
+  std::vector taken{columns.id};
+  for (const int column : columns.text) {
+    note.append(taken.size() > 1 ? " + " : "").append(layout.describe(column));
+    taken.emplace_back(column);
+  }
+  return note + layout.describe_ignored(taken);
 }
 
 /// Gives the text of each distinct row to `take`, and returns the rows' ids and any titles.

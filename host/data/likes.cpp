@@ -121,8 +121,10 @@ bool has_repeats(const Labels& labels) {
   return false;
 }
 
-void read_lists(LineReader& lines, char separator, bool detect, Runs& runs, const Notes& notes) {
-  Splitter splitter(separator);
+void read_lists(LineReader& lines, const Layout& layout, bool detect, Runs& runs,
+                const Notes& notes) {
+  skip_lines_above(lines, layout, notes);
+  Splitter splitter(list_separator(layout));
   ListShapes shapes;
   Labels heads;
   while (const std::optional<std::string_view> line = lines.next_filled()) {
@@ -184,7 +186,7 @@ Likes read_likes(const LikesFile& file, const Notes& notes) {
   if (file.format == LikesFormat::kTable || (detect && is_likes_table(lines, layout))) {
     read_table(lines, layout, runs, notes);
   } else {
-    read_lists(lines, list_separator(layout), detect, runs, notes);
+    read_lists(lines, layout, detect, runs, notes);
   }
   const std::int64_t pairs = runs.likes.offsets.back();
   if (pairs == 0)

@@ -41,9 +41,9 @@ inline Layout find_likes_layout(LineReader& lines) {
   return find_layout(lines, {.names_in = names_in, .id_columns = 2, .default_separator = ' '});
 }
 
-/// Unix time from 1973 on, or a date.
+/// Unix time from 1973 on, in seconds or any finer unit, or a date.
 inline bool is_time(std::string_view field) {
-  if (const auto number = to_number<double>(field)) return *number >= 1e8;
+  if (const auto number = to_number<double>(field)) return *number >= 1e8 && *number < 1e19;
   return field.size() >= 6 && is_digit(field[0]) &&
          std::ranges::count_if(field, [](char c) { return c == '-' || c == '/' || c == '.'; }) >= 2;
 }
@@ -59,8 +59,16 @@ inline char list_separator(const Layout& layout) {
   return has_lists || layout.is_json ? ' ' : layout.separator;
 }
 
-inline bool is_likes_table(const LineReader& lines, const Layout& layout) {
+inline bool is_likes_table(LineReader& lines, const Layout& layout) {
   if (layout.is_json || !layout.header.empty()) return true;
+  const auto has_separator = [](std::string_view line) {
+    return trimmed(line).find_first_of("\t,;") != line.npos;
+  };
+  if (layout.separator == ' ' && holds_for_most(lines.sample(), has_separator)) {
+    lines.fail_in_sample(layout.lines_above,
+                         "this line lacks the separators of those below; remove it if it is a "
+                         "title, or pass --likes-format lists");
+  }
   if (list_separator(layout) == ' ') return false;
   // Without a header, only the number of fields tells a table from lists.
   const auto fields_of = [](const Row& row) {
@@ -108,13 +116,10 @@ inline LikesColumns choose_likes_columns(const LineReader& lines, const Layout& 
     columns.weight = take_spare();
   }
 
-  std::string note = fmt::format("{}: users from {}, items from {}", lines.name(),
-                                 layout.describe(columns.user), layout.describe(columns.item));
-  if (columns.weight) note += ", weights from " + layout.describe(*columns.weight);
-  if (time) spare.push_back(*time);
-  for (const int column : spare)
-    note += (column == spare[0] ? "; ignored " : ", ") + layout.describe(column);
-  notes(note);
+  notes(fmt::format("{}: users from {}, items from {}{}{}", lines.name(),
+                    layout.describe(columns.user), layout.describe(columns.item),
+                    columns.weight ? ", weights from " + layout.describe(*columns.weight) : "",
+                    layout.describe_ignored({{columns.user, columns.item, columns.weight}})));
   return columns;
 }
 

@@ -149,6 +149,11 @@ void LineReader::fail(const std::string& cause) const {
   throw InputError(name_, line_number_, cause);
 }
 
+void LineReader::fail_in_sample(int index, const std::string& cause) {
+  for (int line = 0; line <= index; ++line) next_filled();
+  fail(cause);
+}
+
 void LineReader::fail_file(const std::string& cause) const {
   throw InputError(name_ + ": " + cause);
 }

@@ -35,6 +35,7 @@ class LineReader {
   std::int64_t line_number() const { return line_number_; }
   /// Throws InputError for the line last read.
   [[noreturn]] void fail(const std::string& cause) const;
+  [[noreturn]] void fail_in_sample(int index, const std::string& cause);
   [[noreturn]] void fail_file(const std::string& cause) const;
 
  private:

@@ -9,7 +9,7 @@
 namespace topick {
 namespace {
 
-constexpr int kMaxLinesAbove = 10;
+constexpr int kMaxTitleLines = 10;
 constexpr int kMaxJsonKeys = 1000;
 
 bool has_digit(std::string_view text) { return std::ranges::any_of(text, is_digit); }
@@ -38,11 +38,14 @@ bool opens_with(std::string_view line, char bracket, std::string_view followers)
          (line.size() == 1 || followers.find(trimmed(line.substr(1)).front()) != line.npos);
 }
 
-/// The columns are the keys of the sample. A line that does not parse fails when it is read.
-Layout json_layout(std::span<const std::string_view> lines) {
-  Layout layout{.is_json = true};
+bool is_json_object(std::string_view line) { return opens_with(line, '{', "\"}"); }
+
+/// The columns are the keys of the sample. A later line that does not parse fails when it is read.
+Layout json_layout(LineReader& lines, std::span<const std::string_view> sample, int comments) {
+  Layout layout{.is_json = true, .lines_above = comments};
   JsonRow row;
-  for (const std::string_view line : lines) {
+  if (const auto fault = row.parse(sample[comments])) lines.fail_in_sample(comments, *fault);
+  for (const std::string_view line : sample.subspan(comments)) {
     if (row.parse(line)) break;
     for (std::int32_t key = 0; key < row.keys.size() && layout.header.size() < kMaxJsonKeys;
          ++key) {
@@ -96,27 +99,37 @@ std::string Layout::describe(int column) const {
                                                   : excerpt(header[column]);
 }
 
+std::string Layout::describe_ignored(std::span<const std::optional<int>> taken) const {
+  constexpr int kMaxNamed = 8;
+  std::string text;
+  for (int column = 0, named = 0; column < width; ++column) {
+    if (std::ranges::count(taken, column) > 0) continue;
+    if (named++ == kMaxNamed) return text + ", ...";
+    text += (text.empty() ? "; ignored " : ", ") + describe(column);
+  }
+  return text;
+}
+
 Layout find_layout(LineReader& lines, const LayoutHints& hints) {
   const std::vector<std::string_view> sample = lines.sample();
   if (opens_with(sample[0], '[', "{")) {
     lines.fail_file("this is a JSON list; write one object a line (JSON Lines)");
   }
-  if (opens_with(sample[0], '{', "\"}")) {
-    if (const auto fault = JsonRow().parse(sample[0])) {
-      lines.next_filled();
-      lines.fail(*fault);
-    }
-    return json_layout(sample);
+  int comments = 0;
+  while (comments + 1 < std::ssize(sample) && sample[comments].starts_with("# ")) ++comments;
+  if (is_json_object(sample[comments]) || holds_for_most(sample, is_json_object)) {
+    return json_layout(lines, sample, comments);
   }
 
   Layout layout;
   int most_names = 0;
-  for (int i = 0; i < std::ssize(sample) && i <= kMaxLinesAbove; ++i) {
+  for (int i = 0; i < std::ssize(sample) && i <= comments + kMaxTitleLines; ++i) {
     const char separator = separator_of(sample[i], hints.default_separator);
     const Row row = row_of(sample[i], separator);
     const int names = row.empty() || to_number<double>(row[0]) ? 0 : hints.names_in(row);
     // One name may be chance, and is not enough to give up the lines above it.
-    if (i > 0 && names <= std::max(most_names, 1)) continue;
+    const bool is_default = i == comments && most_names == 0;
+    if (!is_default && names <= std::max(most_names, 1)) continue;
     most_names = names;
     layout = {.separator = separator,
               .lines_above = i,
@@ -135,14 +148,21 @@ Layout find_layout(LineReader& lines, const LayoutHints& hints) {
   return layout;
 }
 
+void skip_lines_above(LineReader& lines, const Layout& layout, const Notes& notes) {
+  if (layout.lines_above == 0) return;
+  for (int line = 0; line < layout.lines_above; ++line) lines.next_filled();
+  notes(fmt::format("{}: skipped {} above the data", lines.name(),
+                    count_of(layout.lines_above, "line")));
+}
+
 TableReader::TableReader(LineReader& lines, const Layout& layout, std::string remedy, Notes notes)
     : lines_(lines),
       layout_(layout),
       remedy_(std::move(remedy)),
       notes_(std::move(notes)),
       splitter_(layout.separator) {
-  if (layout.is_json || layout.header.empty()) return;
-  for (int line = 0; line <= layout.lines_above; ++line) lines.next_filled();
+  skip_lines_above(lines, layout, notes_);
+  if (!layout.is_json && !layout.header.empty()) lines.next_filled();
 }
 
 bool TableReader::next() {
@@ -215,7 +235,7 @@ void TableReader::note_skipped() const {
   const auto note = [&](const std::string& what) {
     notes_(fmt::format("{}: skipped {}", lines_.name(), what));
   };
-  if (layout_.lines_above > 0) note(count_of(layout_.lines_above, "line") + " above the header");
+
   if (repeated_headers_ > 0) note(count_of(repeated_headers_, "repeated header"));
   if (!late_key_.empty()) note("keys that the first lines lack, such as " + late_key_);
 }

@@ -1,9 +1,11 @@
 // Tables of any kind, separated text or JSON Lines, as rows of fields.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <functional>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -24,11 +26,15 @@ std::optional<int> find_column(const Row& header, std::string_view names);
 /// Case and punctuation removed.
 std::string plain_name(std::string_view name);
 
+bool holds_for_most(const auto& range, auto test) {
+  return std::ranges::count_if(range, test) * 2 > std::ssize(range);
+}
+
 /// What the first lines of a file show, if it is taken for a table.
 struct Layout {
   bool is_json = false;
   char separator = 0;
-  int lines_above = 0;  ///< of titles and comments before the header, not counting blank ones
+  int lines_above = 0;  ///< titles and comments, not counting blank lines
   Row header;           ///< empty if there is none
   int width = 0;
   std::vector<Row> sample;  ///< the first lines below the header, which may differ in width
@@ -37,6 +43,8 @@ struct Layout {
   bool all_in_column(int column, const std::function<bool(std::string_view)>& test) const;
   /// The column's name, or its position from 1.
   std::string describe(int column) const;
+  /// "; ignored 'year', 'genre'", or nothing.
+  std::string describe_ignored(std::span<const std::optional<int>> taken) const;
 };
 
 struct LayoutHints {
@@ -50,6 +58,8 @@ struct LayoutHints {
 
 /// Looks ahead, and reads nothing.
 Layout find_layout(LineReader& lines, const LayoutHints& hints);
+
+void skip_lines_above(LineReader& lines, const Layout& layout, const Notes& notes);
 
 /// Reads the rows below the header. Blank rows are skipped, and others have the layout's width.
 class TableReader {
