@@ -1,11 +1,18 @@
 #include "topick/sparse.hpp"
 
 #include <algorithm>
+#include <numeric>
 #include <utility>
 
 #include "core/counting_sort.hpp"
 
 namespace topick {
+
+SparseRows copy_of(SparseView matrix) {
+  std::vector<std::int32_t> rows(matrix.rows());
+  std::iota(rows.begin(), rows.end(), 0);
+  return select_rows(matrix, rows);
+}
 
 SparseRows transposed(SparseView matrix) {
   CountingSort by_column(matrix.offsets, matrix.columns, [&](std::int32_t row, auto take) {

@@ -45,6 +45,7 @@ struct SparseRows {
   void end_row() { offsets.push_back(static_cast<std::int64_t>(indices.size())); }
 };
 
+SparseRows copy_of(SparseView matrix);
 SparseRows transposed(SparseView matrix);
 
 /// The given rows in the given order; -1 stands for an empty row.

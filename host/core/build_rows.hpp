@@ -1,0 +1,75 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <utility>
+#include <vector>
+
+#include "core/parallel.hpp"
+#include "topick/sparse.hpp"
+
+namespace topick {
+
+/// Sums positive values by column, in time proportional to what was added.
+class RowAccumulator {
+ public:
+  explicit RowAccumulator(std::int32_t columns) : sums_(columns), touched_(columns + 1) {}
+
+  void add(std::int32_t column, float value) {
+    touched_[size_] = column;
+    size_ += sums_[column] == 0 ? 1 : 0;
+    sums_[column] += value;
+  }
+
+  void add(SparseView matrix, std::int32_t row) {
+    for (std::int64_t i = matrix.offsets[row]; i < matrix.offsets[row + 1]; ++i) {
+      add(matrix.indices[i], matrix.values[i]);
+    }
+  }
+
+  /// Appends the sums as a row, and starts again from zero.
+  void flush(SparseRows& out) {
+    const std::span columns(touched_.data(), std::exchange(size_, 0));
+    std::ranges::sort(columns);
+    for (const std::int32_t column : columns) out.add(column, std::exchange(sums_[column], 0));
+    out.end_row();
+  }
+
+ private:
+  std::vector<float> sums_;
+  std::vector<std::int32_t> touched_;
+  std::size_t size_ = 0;
+};
+
+/// Builds a sparse matrix in parallel: `fill(row, accumulator)` adds up each row.
+template <class Fill>
+SparseRows build_rows(std::int32_t rows, std::int32_t columns, Fill fill) {
+  constexpr std::int64_t kRun = 256;
+  std::vector<SparseRows> runs(ceil_div(rows, kRun));
+  parallel_for(
+      std::ssize(runs), [&] { return RowAccumulator(columns); },
+      [&](RowAccumulator& sums, std::int64_t run) {
+        for (std::int32_t row = run * kRun; row < std::min<std::int64_t>(rows, (run + 1) * kRun);
+             ++row) {
+          fill(row, sums);
+          sums.flush(runs[run]);
+        }
+      });
+
+  SparseRows result{columns};
+  for (const SparseRows& run : runs) {
+    const std::int64_t base = result.offsets.back();
+    for (std::int32_t row = 1; row <= run.rows(); ++row)
+      result.offsets.push_back(base + run.offsets[row]);
+  }
+  result.indices.resize(result.offsets.back());
+  result.values.resize(result.offsets.back());
+  parallel_for(std::ssize(runs), [&](std::int64_t run) {
+    const SparseRows part = std::move(runs[run]);
+    std::ranges::copy(part.indices, result.indices.begin() + result.offsets[run * kRun]);
+    std::ranges::copy(part.values, result.values.begin() + result.offsets[run * kRun]);
+  });
+  return result;
+}
+
+}  // namespace topick

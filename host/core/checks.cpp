@@ -1,0 +1,73 @@
+#include "core/checks.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "topick/error.hpp"
+
+namespace topick {
+namespace {
+
+void require(bool holds, const char* problem) {
+  if (!holds) throw InputError(problem);
+}
+
+template <class Holds>
+bool all_values(SparseView matrix, Holds holds) {
+  return std::ranges::all_of(matrix.values.subspan(matrix.offsets.front(), matrix.entries()),
+                             holds);
+}
+
+}  // namespace
+
+bool is_well_formed(SparseView matrix) {
+  if (matrix.columns < 0 || matrix.offsets.empty() || matrix.offsets.front() < 0 ||
+      !std::ranges::is_sorted(matrix.offsets) ||
+      matrix.offsets.back() > std::ssize(matrix.indices) ||
+      matrix.indices.size() != matrix.values.size()) {
+    return false;
+  }
+  bool ordered = true;
+  for (std::int32_t row = 0; row < matrix.rows(); ++row) {
+    std::int32_t previous = -1;
+    for (const std::int32_t index : matrix.indices_of(row)) {
+      ordered &= index > previous;
+      previous = index;
+    }
+    ordered &= previous < matrix.columns;
+  }
+  return ordered;
+}
+
+void check_bags(SparseView bags, std::int32_t words) {
+  require(is_well_formed(bags), "the bags of words are not sorted, compressed rows");
+  require(bags.columns == words, "the bags of words do not have a column for each word");
+  require(
+      all_values(bags, [](float n) { return n >= 1 && n <= 0x1p24F && n == static_cast<int>(n); }),
+      "word counts must be whole numbers from 1 to 16,777,216");
+}
+
+void check_dataset(const Dataset& data) {
+  if (const std::optional<Corpus>& corpus = data.documents) {
+    check_bags(corpus->bags, corpus->vocabulary.size());
+    require(!corpus->ids.empty(), "there are no documents");
+    require(corpus->ids.size() == corpus->bags.rows(), "each document needs an id");
+    require(corpus->titles.empty() || corpus->titles.size() == corpus->ids.size(),
+            "each document needs a title, or none does");
+  }
+  if (const std::optional<Likes>& likes = data.likes) {
+    const SparseView matrix = likes->by_user;
+    require(is_well_formed(matrix) && matrix.entries() == std::ssize(matrix.values),
+            "the likes are not sorted, compressed rows");
+    require(matrix.entries() > 0, "there are no likes");
+    require(likes->users.size() == matrix.rows() && likes->items.size() == matrix.columns,
+            "each user and each item needs an id");
+    require(all_values(matrix, [](float weight) { return weight > 0 && std::isfinite(weight); }),
+            "the weights of likes must be positive and finite");
+  }
+  require(data.titles.titles.empty() || data.titles.titles.size() == data.titles.ids.size(),
+          "each title needs an id");
+}
+
+}  // namespace topick

@@ -1,0 +1,45 @@
+#include "core/json.hpp"
+
+namespace topick {
+
+Json as_json(const Options& options) {
+  Json json = Json::object();
+  for (const auto& [name, value] : options.values()) {
+    json[name] = std::visit([](const auto& held) { return Json(held); }, value);
+  }
+  return json;
+}
+
+Options options_from_json(const Json& json) {
+  Options options;
+  for (const auto& [name, value] : json.items()) {
+    options.set(name, value.is_boolean()          ? OptionValue(value.get<bool>())
+                      : value.is_number_integer() ? OptionValue(value.get<std::int64_t>())
+                      : value.is_number()         ? OptionValue(value.get<double>())
+                                                  : OptionValue(value.get<std::string>()));
+  }
+  return options;
+}
+
+Json as_json(const TextSettings& text) {
+  Json json{{"max_words", text.max_words}, {"keep_numbers", text.keep_numbers}};
+  if (text.min_documents) json["min_documents"] = *text.min_documents;
+  if (text.max_document_share) json["max_document_share"] = *text.max_document_share;
+  if (text.stop_words) json["stop_words"] = *text.stop_words;
+  return json;
+}
+
+TextSettings text_settings_from_json(const Json& json) {
+  TextSettings text;
+  json.at("max_words").get_to(text.max_words);
+  json.at("keep_numbers").get_to(text.keep_numbers);
+  const auto read_if_set = [&](const char* key, auto& setting) {
+    if (json.contains(key)) json[key].get_to(setting.emplace());
+  };
+  read_if_set("min_documents", text.min_documents);
+  read_if_set("max_document_share", text.max_document_share);
+  read_if_set("stop_words", text.stop_words);
+  return text;
+}
+
+}  // namespace topick

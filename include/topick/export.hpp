@@ -1,0 +1,18 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "topick/model.hpp"
+
+namespace topick {
+
+std::vector<std::string> export_formats();
+
+/// Writes the model into a folder, which is made if need be. Returns the names of the files.
+std::vector<std::string> export_model(const Model& model, std::string_view format,
+                                      const std::filesystem::path& folder);
+
+}  // namespace topick
