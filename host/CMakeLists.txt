@@ -3,3 +3,18 @@
 add_subdirectory(core)
 add_subdirectory(text)
 add_subdirectory(data)
+add_subdirectory(backend)
+add_subdirectory(cpu)
+add_subdirectory(device)
+add_subdirectory(models)
+add_subdirectory(train)
+add_subdirectory(query)
+add_subdirectory(export)
+
+# The public API: what tools and other projects link.
+add_library(topick_api INTERFACE)
+add_library(topick::topick ALIAS topick_api)
+target_include_directories(topick_api INTERFACE ${PROJECT_SOURCE_DIR}/include)
+foreach(part core data device train query export)
+  target_link_libraries(topick_api INTERFACE $<LINK_ONLY:topick_${part}>)
+endforeach()

@@ -1,0 +1,77 @@
+// Alternating least squares on likes alone.
+#include <cmath>
+
+#include "core/parallel.hpp"
+#include "core/philox.hpp"
+#include "models/common.hpp"
+#include "models/implicit_factors.hpp"
+
+namespace topick {
+namespace {
+
+Matrix random_factors(std::int64_t rows, std::int64_t rank, std::uint64_t seed) {
+  Matrix factors(rows, rank);
+  const float bound = 0.5F / std::sqrt(static_cast<float>(rank));
+  parallel_runs(rows * rank, 1 << 16, [&](std::int64_t first, std::int64_t last) {
+    Random{seed, Stream::kStartFactors}.for_each(
+        first, last, [&](std::int64_t i, std::uint32_t word) {
+          factors.values[i] = bound * (2 * unit_float(word) - 1);
+        });
+  });
+  return factors;
+}
+
+class AlsTrainer final : public Trainer {
+ public:
+  AlsTrainer(const TrainingContext& context, Options& options)
+      : data_(context.data),
+        backend_(context.backend),
+        sweeps_(options.integer("iterations")),
+        factors_(*data_.likes,
+                 random_factors(data_.likes->items.size(), options.integer("factors"),
+                                options.integer("seed")),
+                 options, backend_) {}
+
+  Stage stage() const override { return {"als", sweeps_, likes(), "likes", "objective/like"}; }
+
+  void step(std::int64_t /*number*/) override {
+    factors_.solve_items();
+    factors_.solve_users();
+  }
+
+  double objective() override { return factors_.objective() / likes(); }
+
+  void snapshot(ModelParts& parts) override {
+    put_scorer(parts, data_, data_.likes->items, backend_.download(factors_.users()),
+               backend_.download(factors_.items()));
+  }
+
+ private:
+  double likes() const { return static_cast<double>(data_.likes->by_user.values.size()); }
+
+  const Dataset& data_;
+  Backend& backend_;
+  std::int64_t sweeps_;
+  ImplicitFactors factors_;
+};
+
+std::unique_ptr<Trainer> make_trainer(const TrainingContext& context, Options& options) {
+  if (context.data.documents)
+    context.notes("als takes only titles from the documents; ctr learns from their text");
+  return std::make_unique<AlsTrainer>(context, options);
+}
+
+}  // namespace
+
+ModelSpec als_spec() {
+  std::vector<OptionSpec> options = ImplicitFactors::options(1, 1);
+  options.insert(options.begin(),
+                 {rank_option("factors", 200, kMaxRank), iterations_option(15), seed_option()});
+  return {{"als", "Recommends from likes alone, by weighted matrix factorization", Inputs::kLikes,
+           options},
+          make_trainer,
+          nullptr,
+          solve_new_users};
+}
+
+}  // namespace topick

@@ -1,0 +1,36 @@
+// What several models' drivers share: options, and the tensors that name things.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "models/model_spec.hpp"
+
+namespace topick {
+
+OptionSpec integer_option(std::string name, std::string help, std::optional<std::int64_t> fallback,
+                          double least, double most);
+OptionSpec real_option(std::string name, std::string help, std::optional<double> fallback,
+                       double least, double most);
+OptionSpec flag_option(std::string name, std::string help);
+
+/// --topics and --factors are two names for it.
+OptionSpec rank_option(const std::string& name, std::optional<std::int64_t> fallback,
+                       std::int32_t most);
+OptionSpec iterations_option(std::int64_t fallback);
+OptionSpec seed_option();
+
+/// A number of topics that so many documents can fill.
+std::int64_t topics_for(std::int32_t documents);
+
+/// The data set's titles for `ids`, or none if it has a title for none of them.
+Labels titles_of(LabelsView ids, const Dataset& data);
+
+/// Adds the ids and titles of the words and documents of a Topics view.
+void put_corpus_labels(ModelParts& parts, const Dataset& data);
+
+/// Adds a Scorer. `items` starts with the liked items, in their order.
+void put_scorer(ModelParts& parts, const Dataset& data, Labels items, Matrix user_vectors,
+                Matrix item_vectors);
+
+}  // namespace topick

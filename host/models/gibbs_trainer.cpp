@@ -1,0 +1,117 @@
+#include "models/gibbs_trainer.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "core/build_rows.hpp"
+#include "core/philox.hpp"
+#include "core/tensor_names.hpp"
+#include "topick/error.hpp"
+
+namespace topick {
+namespace {
+
+const std::int64_t kMostBurnIn = getenv("BURN") ? atoi(getenv("BURN")) : 50;
+constexpr std::int64_t kSweepsBetweenPriors = 10;
+// The average takes this many samples, spread over at most the last quarter of the sweeps.
+constexpr std::int64_t kSamples = 10;
+constexpr std::int64_t kMostSweepsBetweenSamples = 10;
+
+std::vector<Topic> random_topics(std::int64_t tokens, const LdaSettings& settings) {
+  std::vector<Topic> topics(tokens);
+  parallel_runs(tokens, 1 << 16, [&](std::int64_t first, std::int64_t last) {
+    Random{settings.seed, Stream::kStartTopics}.for_each(
+        first, last,
+        [&](std::int64_t i, std::uint32_t word) { topics[i] = below(settings.topics, word); });
+  });
+  return topics;
+}
+
+SparseRows divided(SparseRows sums, float divisor) {
+  for (float& value : sums.values) value /= divisor;
+  return sums;
+}
+
+}  // namespace
+
+GibbsTrainer::GibbsTrainer(SparseView bags, const LdaSettings& settings, Backend& backend)
+    : bags_(bags),
+      settings_(settings),
+      first_token_(token_offsets(bags)),
+      priors_(first_token_, bags.columns,
+              std::vector<float>(settings.topics, settings.alpha_sum / settings.topics),
+              settings.beta) {
+  if (tokens() == 0) throw InputError("the documents have no words to learn topics from");
+  for (std::int32_t document = 0; document < bags.rows(); ++document) {
+    if (first_token_[document + 1] - first_token_[document] <= kMaxDocumentTokens) continue;
+    throw InputError(
+        fmt::format("document number {} has more than the limit of {} tokens: split it",
+                    document + 1, kMaxDocumentTokens));
+  }
+  const std::vector<Topic> start = random_topics(tokens(), settings);
+  sampler_ = backend.gibbs_sampler(bags, {settings.topics, rounds(), settings.seed, start});
+  sampler_->set_priors(priors_.alpha(), priors_.beta());
+}
+
+// Tokens that move at once can swap topics, which blurs a short document and inflates alpha.
+std::int32_t GibbsTrainer::rounds() const {
+  if (settings_.rounds > 0) return settings_.rounds;
+  constexpr std::int64_t kShortDocument = 64;
+  return tokens() < kShortDocument * bags_.rows() ? 2 : 1;
+}
+
+Stage GibbsTrainer::stage() const {
+  return {"lda", settings_.sweeps, static_cast<double>(tokens()), "tokens", "log-likelihood/token"};
+}
+
+void GibbsTrainer::step(std::int64_t sweep) {
+  sampler_->sweep(sweep);
+
+  const std::int64_t done = sweep + 1;
+  if (settings_.learns_priors && done % kSweepsBetweenPriors == 0 &&
+      done >= std::min(kMostBurnIn, settings_.sweeps / 4)) {
+    priors_.learn(sampler_->statistics());
+    sampler_->set_priors(priors_.alpha(), priors_.beta());
+  }
+
+  const std::int64_t left = settings_.sweeps - done;
+  const std::int64_t quarter = settings_.sweeps / 4;
+  const auto gap = std::clamp<std::int64_t>(quarter / kSamples, 1, kMostSweepsBetweenSamples);
+  if (left <= quarter && left % gap == 0 && left / gap < kSamples) add_to_average();
+}
+
+void GibbsTrainer::add_to_average() {
+  const SparseRows words = sampler_->word_topic_counts();
+  word_sums_ =
+      build_rows(bags_.columns, settings_.topics, [&](std::int32_t word, RowAccumulator& sum) {
+        if (samples_ > 0) sum.add(word_sums_, word);
+        sum.add(words, word);
+      });
+  const std::vector<Topic> topics = sampler_->assignments();
+  document_sums_ =
+      build_rows(bags_.rows(), settings_.topics, [&](std::int32_t d, RowAccumulator& sum) {
+        for (std::int64_t i = first_token_[d]; i < first_token_[d + 1]; ++i) sum.add(topics[i], 1);
+        if (samples_ > 0) sum.add(document_sums_, d);
+      });
+  ++samples_;
+}
+
+double GibbsTrainer::objective() {
+  return priors_.log_likelihood(sampler_->statistics()) / tokens();
+}
+
+void GibbsTrainer::snapshot(ModelParts& parts) {
+  if (samples_ == 0) add_to_average();
+  SparseRows words = divided(word_sums_, samples_);
+  std::vector<double> totals(settings_.topics);
+  for (std::size_t i = 0; i < words.indices.size(); ++i)
+    totals[words.indices[i]] += words.values[i];
+  parts.put(tensor::kAlpha, priors_.alpha());
+  parts.put(tensor::kBeta, std::vector{priors_.beta()});
+  parts.put(tensor::kTopicTokens, std::vector<float>(totals.begin(), totals.end()));
+  parts.put(tensor::kWordTopicCounts, std::move(words));
+  parts.put(tensor::kDocumentTopicCounts, divided(document_sums_, samples_));
+}
+
+}  // namespace topick

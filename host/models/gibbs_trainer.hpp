@@ -1,0 +1,47 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "models/lda_priors.hpp"
+#include "models/model_spec.hpp"
+
+namespace topick {
+
+struct LdaSettings {
+  std::int32_t topics;
+  std::int64_t sweeps;
+  std::uint64_t seed;
+  double alpha_sum = 5;
+  double beta = 0.01;
+  bool learns_priors = true;
+  std::int32_t rounds = 0;  ///< see GibbsSetup; 0 chooses them from the corpus
+};
+
+/// Latent Dirichlet allocation (Blei et al. 2003) by collapsed Gibbs sampling. Its snapshot is the
+/// numbers of a Topics view, without the labels: counts averaged over some of the last sweeps.
+class GibbsTrainer : public Trainer {
+ public:
+  /// `bags` must outlive the trainer.
+  GibbsTrainer(SparseView bags, const LdaSettings& settings, Backend& backend);
+
+  Stage stage() const override;
+  void step(std::int64_t sweep) override;
+  double objective() override;
+  void snapshot(ModelParts& parts) override;
+
+ private:
+  std::int64_t tokens() const { return first_token_.back(); }
+  std::int32_t rounds() const;
+  void add_to_average();
+
+  SparseView bags_;
+  LdaSettings settings_;
+  std::vector<std::int64_t> first_token_;
+  LdaPriors priors_;
+  std::unique_ptr<GibbsSampler> sampler_;
+  SparseRows word_sums_, document_sums_;
+  int samples_ = 0;
+};
+
+}  // namespace topick

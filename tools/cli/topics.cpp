@@ -1,0 +1,92 @@
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "commands.hpp"
+#include "console.hpp"
+#include "results.hpp"
+
+namespace topick::cli {
+namespace {
+
+constexpr std::int32_t kBatchValues = 1 << 24;
+
+/// Ids, and the titles to show in their place.
+struct Names {
+  LabelsView ids, titles;
+
+  std::string line(const std::vector<Weighted>& entries, std::string_view separator) const {
+    std::string text;
+    for (const auto [index, weight] : entries) {
+      if (!text.empty()) text += separator;
+      text += titles.empty() || titles[index].empty() ? ids[index] : titles[index];
+    }
+    return text;
+  }
+
+  Json list(const std::vector<Weighted>& entries, const char* id_key,
+            const char* weight_key) const {
+    Json json = Json::array();
+    for (const auto [index, weight] : entries) {
+      json.push_back({{id_key, ids[index]}, {weight_key, weight}});
+      if (!titles.empty()) json.back()["title"] = titles[index];
+    }
+    return json;
+  }
+};
+
+}  // namespace
+
+void run(const ShowTopics& call, const Common& common) {
+  const Topics topics(Model::load(call.model));
+  const Names words{topics.words(), topics.word_titles()};
+  const Names documents{topics.documents(), topics.document_titles()};
+  const std::vector<float> shares = topics.shares();
+  const auto top_words = topics.top_words(call.words);
+  const bool has_examples = call.documents > 0;
+  const auto examples = has_examples ? topics.top_documents(call.documents) : decltype(top_words)();
+
+  if (common.json) {
+    Json json = Json::array();
+    for (std::int32_t k = 0; k < topics.count(); ++k) {
+      json.push_back({{"topic", k},
+                      {"share", shares[k]},
+                      {"words", words.list(top_words[k], "word", "probability")}});
+      if (has_examples) json.back()["examples"] = documents.list(examples[k], "id", "proportion");
+    }
+    return print_json(json);
+  }
+  std::vector<std::string> columns{"topic", "share", "words"};
+  if (has_examples) columns.emplace_back("examples");
+  Results results(output_style(false), columns);
+  for (std::int32_t k = 0; k < topics.count(); ++k) {
+    results.integer(k).number(shares[k]).text(
+        words.line(top_words[k], words.titles.empty() ? " " : " | "));
+    if (has_examples) results.text(documents.line(examples[k], " | "));
+  }
+  results.finish();
+}
+
+void run(const Infer& call, const Common& common) {
+  const Model model = Model::load(call.model);
+  const Topics topics(model);
+  const Corpus corpus =
+      read_new_documents(call.documents, topics.words(), model.parts().text, notes_for(common));
+  // A document's result must not depend on its batch, so neither may the choice of device.
+  const Device device(common.device == "auto" ? "cpu" : common.device);
+
+  std::vector<std::string> columns{"id"};
+  for (std::int32_t k = 0; k < topics.count(); ++k) columns.push_back("topic_" + std::to_string(k));
+  Results results(output_style(common.json), columns);
+  const std::int64_t batch = kBatchValues / topics.count();
+  for (std::int64_t first = 0; first < corpus.ids.size(); first += batch) {
+    const Matrix proportions = infer(
+        model, corpus.bags.view().slice(first, std::min(batch, corpus.ids.size() - first)), device);
+    for (std::int64_t row = 0; row < proportions.rows; ++row) {
+      results.id(corpus.ids[first + row]);
+      for (const float proportion : proportions[row]) results.number(proportion);
+    }
+  }
+  results.finish();
+}
+
+}  // namespace topick::cli
