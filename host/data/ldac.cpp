@@ -19,14 +19,13 @@ struct Pair {
 };
 
 std::optional<Pair> to_pair(std::string_view text) {
-  Pair pair{};
-  const char* end = text.data() + text.size();
-  const auto [colon, error] = std::from_chars(text.data(), end, pair.word);
-  if (error != std::errc() || colon == end || *colon != ':') return std::nullopt;
-  const std::string_view count(colon + 1, end);
+  const std::size_t colon = std::ranges::find(text, ':') - text.begin();
+  const auto word = to_number<std::uint64_t>(text.substr(0, colon));
+  if (!word || colon == text.size()) return std::nullopt;
+  const std::string_view count = text.substr(colon + 1);
   if (const auto whole = to_number<std::uint32_t>(count))
-    return Pair{pair.word, static_cast<double>(*whole)};
-  if (const auto real = to_number<double>(count)) return Pair{pair.word, *real};  // gensim's "1.0"
+    return Pair{*word, static_cast<double>(*whole)};
+  if (const auto real = to_number<double>(count)) return Pair{*word, *real};  // gensim's "1.0"
   return std::nullopt;
 }
 

@@ -124,11 +124,21 @@ bool has_repeats(const Labels& labels) {
 void read_lists(LineReader& lines, const Layout& layout, bool detect, Runs& runs,
                 const Notes& notes) {
   skip_lines_above(lines, layout, notes);
-  Splitter splitter(list_separator(layout));
+  if (find_column(layout.header, kUserNames)) lines.next_filled();
+  // Pairs that are said to be lists have the items in the second field.
+  const auto is_pair = [](const Row& row) { return row.size() <= 2; };
+  const bool in_a_column =
+      has_lists_in_a_column(layout) || (!detect && std::ranges::all_of(layout.sample, is_pair));
+  Splitter splitter(layout.separator);
   ListShapes shapes;
   Labels heads;
   while (const std::optional<std::string_view> line = lines.next_filled()) {
     splitter.split(*line);
+    if (in_a_column && splitter.fields.size() == 2) {
+      std::string_view items = splitter.fields.back();
+      splitter.fields.pop_back();
+      while (!items.empty()) splitter.fields.push_back(take_piece(items));
+    }
     const bool has_head = !splitter.fields[0].empty();
     std::erase(splitter.fields, "");
     if (splitter.fields.empty()) continue;
@@ -183,7 +193,8 @@ Likes read_likes(const LikesFile& file, const Notes& notes) {
   const Layout layout = find_likes_layout(lines);
   const bool detect = file.format == LikesFormat::kDetect;
   Runs runs;
-  if (file.format == LikesFormat::kTable || (detect && is_likes_table(lines, layout))) {
+  if (file.format == LikesFormat::kTable || layout.is_json ||
+      (detect && is_likes_table(lines, layout))) {
     read_table(lines, layout, runs, notes);
   } else {
     read_lists(lines, layout, detect, runs, notes);

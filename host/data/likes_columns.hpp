@@ -49,18 +49,18 @@ inline bool is_time(std::string_view field) {
 }
 
 /// `7<tab>1 2 3` is a user's list, where `7<tab>Blade Runner` is a pair.
-inline char list_separator(const Layout& layout) {
+inline bool has_lists_in_a_column(const Layout& layout) {
   const auto is_numbers = [](std::string_view field) {
     return field.find_first_not_of("0123456789 ") == field.npos;
   };
   const auto is_one = [](std::string_view field) { return field.find(' ') == field.npos; };
-  const bool has_lists = layout.separator == '\t' && layout.all_in_column(1, is_numbers) &&
-                         !layout.all_in_column(1, is_one);
-  return has_lists || layout.is_json ? ' ' : layout.separator;
+  return layout.width == 2 && layout.all_in_column(1, is_numbers) &&
+         !layout.all_in_column(1, is_one);
 }
 
 inline bool is_likes_table(LineReader& lines, const Layout& layout) {
-  if (layout.is_json || !layout.header.empty()) return true;
+  if (has_lists_in_a_column(layout)) return false;
+  if (!layout.header.empty()) return true;
   const auto has_separator = [](std::string_view line) {
     return trimmed(line).find_first_of("\t,;") != line.npos;
   };
@@ -69,7 +69,7 @@ inline bool is_likes_table(LineReader& lines, const Layout& layout) {
                          "this line lacks the separators of those below; remove it if it is a "
                          "title, or pass --likes-format lists");
   }
-  if (list_separator(layout) == ' ') return false;
+  if (layout.separator == ' ') return false;
   // Without a header, only the number of fields tells a table from lists.
   const auto fields_of = [](const Row& row) {
     return std::ssize(row) - std::ranges::count(row, "");

@@ -31,6 +31,19 @@ Row row_of(std::string_view line, char separator) {
   return {splitter.fields.begin(), splitter.fields.end()};
 }
 
+/// The first row, which in CSV goes on until its quotes are closed.
+Row first_row_of(std::span<const std::string_view> lines, char separator) {
+  std::string joined;
+  std::int64_t quotes = 0;
+  for (const std::string_view line : lines) {
+    joined += line;
+    quotes += std::ranges::count(line, '"');
+    if (quotes % 2 == 0) return row_of(joined, separator);
+    if (separator == '\t' || separator == ' ') break;
+  }
+  return row_of(lines[0], separator);
+}
+
 /// Whether `line` opens with `bracket`, and goes on with one of `followers` or not at all.
 bool opens_with(std::string_view line, char bracket, std::string_view followers) {
   line = trimmed(line);
@@ -72,7 +85,7 @@ bool stands_out(const Row& first, const Layout& below, int id_columns) {
 std::string plain_name(std::string_view name) {
   std::string plain;
   for (const char c : name) {
-    if (c >= 'A' && c <= 'Z') plain += c + ('a' - 'A');
+    if (c >= 'A' && c <= 'Z') plain += static_cast<char>(c - 'A' + 'a');
     if ((c >= 'a' && c <= 'z') || is_digit(c) || (c & 0x80) != 0) plain += c;
   }
   return plain;
@@ -141,7 +154,11 @@ Layout find_layout(LineReader& lines, const LayoutHints& hints) {
     if (!std::ranges::all_of(row, is_empty)) layout.sample.push_back(std::move(row));
   }
   if (most_names == 0 && !stands_out(layout.header, layout, hints.id_columns)) {
-    layout.sample.insert(layout.sample.begin(), std::exchange(layout.header, {}));
+    layout.header.clear();
+    layout.sample.insert(
+        layout.sample.begin(),
+        first_row_of(std::span(sample).subspan(layout.lines_above), layout.separator));
+    layout.width = std::ssize(layout.sample[0]);
   }
   for (; layout.header.size() > 1 && layout.header.back().empty(); --layout.width)
     layout.header.pop_back();

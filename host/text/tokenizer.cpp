@@ -128,18 +128,15 @@ void Tokenizer::split_ascii(std::string_view text) {
 void Tokenizer::split_unicode(std::string_view text) {
   IcuStatus status;
   UText storage = UTEXT_INITIALIZER;
-  const icu::LocalUTextPointer utf8(
-      utext_openUTF8(&storage, text.data(), std::ssize(text), status));
+  const icu::LocalUTextPointer utf8(utext_openUTF8(&storage, text.data(), text.size(), status));
   breaks_->setText(utf8.getAlias(), status);
   status.assertSuccess();
-  const auto* bytes = reinterpret_cast<const std::uint8_t*>(text.data());
   for (std::int32_t start = 0, end = breaks_->next(); end != icu::BreakIterator::DONE;
        start = end, end = breaks_->next()) {
     std::uint32_t categories = 0;
-    for (std::int32_t i = start; i < end && (categories & U_GC_L_MASK) == 0;) {
-      UChar32 character = 0;
-      U8_NEXT_OR_FFFD(bytes, i, end, character);
-      categories |= U_GET_GC_MASK(character);
+    for (utext_setNativeIndex(&storage, start);
+         utext_getNativeIndex(&storage) < end && (categories & U_GC_L_MASK) == 0;) {
+      categories |= U_GET_GC_MASK(utext_next32(&storage));
     }
     take(text.substr(start, end - start), (categories & U_GC_L_MASK) != 0,
          (categories & U_GC_ND_MASK) != 0);

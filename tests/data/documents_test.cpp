@@ -29,6 +29,7 @@ TEST_F(ReadDocuments, GivesOneResultForEverySpelling) {
            "id,words\n07,tea cup\nx,oak\n",
            "07\ttea\tcup\nx\toak\t\n",
            "07,tea cup\nx,oak\n",
+           "07,\"tea,\ncup\"\nx,oak\n",
            R"({"id":"07","text":["tea","cup"],"year":1}
               {"title":"oak","text":null,"id":"x"})",
        }) {

@@ -101,6 +101,9 @@ TEST_F(ReadLikes, AsksWhenTriplesMayBeLists) {
   EXPECT_EQ(read(triples, LikesFormat::kLists), "7: 2 3 | 8: 5 6");
   EXPECT_THAT(read("a,x,y,z\nb,y\n"), HasSubstr("--likes-format"));
   EXPECT_EQ(read("7\t2 3 4\n8\t2\n"), "7: 2 3 4 | 8: 2");
+  EXPECT_EQ(read("a\tx y\nb\ty\n", LikesFormat::kLists), "a: x y | b: y");
+  EXPECT_THAT(noted_, HasSubstr("read 3 likes of 2 items"));
+  EXPECT_EQ(read("user,items\n7,2 3\n8,2 4\n9,5\n"), "7: 2 3 | 8: 2 4 | 9: 5");
 }
 
 TEST_F(ReadLikes, ReadsLinesThatStartWithTheirLength) {
