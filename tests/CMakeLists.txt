@@ -10,5 +10,26 @@ function(topick_test name)
   gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES)
 endfunction()
 
+add_subdirectory(simt)
+
+add_library(topick_test_support STATIC reference/reference.cpp support/backends.cpp support/generate.cpp)
+target_link_libraries(topick_test_support
+  PUBLIC topick::topick topick_emulated GTest::gmock
+  PRIVATE PkgConfig::Highway)
+if(TOPICK_HAS_CUDA)
+  add_dependencies(topick_test_support topick_cuda)
+endif()
+
 add_subdirectory(text)
 add_subdirectory(data)
+topick_test(core_test SOURCES core/core_test.cpp core/model_file_test.cpp LIBRARIES topick_test_support)
+topick_test(backend_test
+  SOURCES backend/gibbs_test.cpp backend/least_squares_test.cpp backend/ranking_test.cpp
+          backend/variational_test.cpp
+  LIBRARIES topick_test_support)
+topick_test(models_test
+  SOURCES models/contract_test.cpp models/factor_models_test.cpp models/lda_test.cpp
+  LIBRARIES topick_test_support topick_models)
+
+topick_test(cli_test SOURCES cli/cli_test.cpp LIBRARIES topick_test_support)
+add_dependencies(cli_test topick topick-bench topick-bookshop)

@@ -14,8 +14,9 @@ using RankKey = std::uint64_t;
 inline constexpr RankKey kNoItem = 0;
 
 constexpr RankKey rank_key(float score, std::int32_t item) {
-  const auto bits = std::bit_cast<std::uint32_t>(score + 0.0F);  // The sum makes -0 equal 0.
-  const std::uint32_t ordered = bits >> 31 != 0 ? ~bits : bits | 0x80000000U;
+  // No arithmetic on the score: that would change a NaN's bits. -0 counts as 0.
+  const auto bits = std::bit_cast<std::uint32_t>(score);
+  const std::uint32_t ordered = bits > 0x80000000U ? ~bits : bits | 0x80000000U;
   return RankKey{ordered} << 32 | ~static_cast<std::uint32_t>(item);
 }
 constexpr std::int32_t item_of(RankKey key) { return static_cast<std::int32_t>(~key); }

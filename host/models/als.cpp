@@ -64,7 +64,7 @@ std::unique_ptr<Trainer> make_trainer(const TrainingContext& context, Options& o
 }  // namespace
 
 ModelSpec als_spec() {
-  std::vector<OptionSpec> options = ImplicitFactors::options(1, 1);
+  std::vector<OptionSpec> options = ImplicitFactors::options(std::nullopt);
   options.insert(options.begin(),
                  {rank_option("factors", 200, kMaxRank), iterations_option(15), seed_option()});
   return {{"als", "Recommends from likes alone, by weighted matrix factorization", Inputs::kLikes,

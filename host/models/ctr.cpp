@@ -123,6 +123,7 @@ class CtrTrainer final : public Trainer {
 
     put_corpus_labels(parts, data_);
     parts.put(tensor::kAlpha, std::vector<float>(theta.columns, smoothing_));
+    parts.put(tensor::kBeta, std::vector{word_smoothing_});
     parts.put(tensor::kTopicTokens, backend_.download(topic_tokens_).values);
     parts.put(tensor::kWordTopics, backend_.download(phi_));
     parts.put(tensor::kDocumentTopics, select_rows(theta, items_.item_of));
@@ -142,10 +143,9 @@ class CtrTrainer final : public Trainer {
     Matrix theta(items_.ids.size(), lda.count(), 1.0F / lda.count());
     for (std::int32_t d = 0; d < by_document.rows; ++d) {
       const double length = first_token[d + 1] - first_token[d];
-      const double weight = getenv("SPARSE") ? 0 : smoothing_;
       for (std::int32_t k = 0; k < lda.count(); ++k) {
-        theta[items_.item_of[d]][k] = (by_document[d][k] * (length + alpha_sum) + weight) /
-                                      (length + alpha_sum + weight * lda.count());
+        theta[items_.item_of[d]][k] = (by_document[d][k] * (length + alpha_sum) + smoothing_) /
+                                      (length + alpha_sum + smoothing_ * lda.count());
       }
     }
     return theta;
@@ -199,7 +199,7 @@ Matrix infer(const Model& model, SparseView bags, Backend& backend) {
 }  // namespace
 
 ModelSpec ctr_spec() {
-  std::vector<OptionSpec> options = ImplicitFactors::options(0.1, 10);
+  std::vector<OptionSpec> options = ImplicitFactors::options(10);
   options.insert(options.begin(), {rank_option("topics", std::nullopt, kMaxRank),
                                    iterations_option(15), seed_option()});
   options.insert(

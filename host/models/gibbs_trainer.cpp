@@ -12,11 +12,11 @@
 namespace topick {
 namespace {
 
-const std::int64_t kMostBurnIn = getenv("BURN") ? atoi(getenv("BURN")) : 50;
+constexpr std::int64_t kMostBurnIn = 50;
 constexpr std::int64_t kSweepsBetweenPriors = 10;
-// The average takes this many samples, spread over at most the last quarter of the sweeps.
+// The average takes this many samples, spread over at most the last third of the sweeps.
 constexpr std::int64_t kSamples = 10;
-constexpr std::int64_t kMostSweepsBetweenSamples = 10;
+constexpr std::int64_t kMostSweepsBetweenSamples = 20;
 
 std::vector<Topic> random_topics(std::int64_t tokens, const LdaSettings& settings) {
   std::vector<Topic> topics(tokens);
@@ -72,13 +72,15 @@ void GibbsTrainer::step(std::int64_t sweep) {
   if (settings_.learns_priors && done % kSweepsBetweenPriors == 0 &&
       done >= std::min(kMostBurnIn, settings_.sweeps / 4)) {
     priors_.learn(sampler_->statistics());
-    sampler_->set_priors(priors_.alpha(), priors_.beta());
+    // A small beta pins rare words to their topics, which then fits a smaller beta still. So the
+    // chain never goes below the starting value, though the model keeps the fitted one.
+    sampler_->set_priors(priors_.alpha(), std::max<float>(priors_.beta(), settings_.beta));
   }
 
   const std::int64_t left = settings_.sweeps - done;
-  const std::int64_t quarter = settings_.sweeps / 4;
-  const auto gap = std::clamp<std::int64_t>(quarter / kSamples, 1, kMostSweepsBetweenSamples);
-  if (left <= quarter && left % gap == 0 && left / gap < kSamples) add_to_average();
+  const std::int64_t third = settings_.sweeps / 3;
+  const auto gap = std::clamp<std::int64_t>(third / kSamples, 1, kMostSweepsBetweenSamples);
+  if (left <= third && left % gap == 0 && left / gap < kSamples) add_to_average();
 }
 
 void GibbsTrainer::add_to_average() {

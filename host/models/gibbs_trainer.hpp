@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <memory>
 #include <vector>
 
@@ -8,11 +9,14 @@
 
 namespace topick {
 
+/// A larger start would keep short documents from ever taking sides.
+constexpr double alpha_sum_for(std::int64_t topics) { return std::min(topics / 10.0, 50.0); }
+
 struct LdaSettings {
   std::int32_t topics;
   std::int64_t sweeps;
   std::uint64_t seed;
-  double alpha_sum = 5;
+  double alpha_sum = alpha_sum_for(topics);
   double beta = 0.01;
   bool learns_priors = true;
   std::int32_t rounds = 0;  ///< see GibbsSetup; 0 chooses them from the corpus

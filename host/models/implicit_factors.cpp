@@ -15,9 +15,18 @@ constexpr int kStepsToConverge = 200;
 
 /// The background at which all other pairs together weigh a few times what the likes do.
 double background_for(SparseView likes, double confidence) {
-  const double kBackgroundToLikes = getenv("BG") ? atof(getenv("BG")) : 6;
+  const double kBackgroundToLikes = getenv("BG") ? atof(getenv("BG")) : 4;
   const double density = static_cast<double>(likes.entries()) / likes.rows() / likes.columns;
-  return confidence * std::clamp(kBackgroundToLikes * density, 1e-5, 0.5);
+  return confidence * std::clamp(kBackgroundToLikes * density, 1e-5, 0.1);
+}
+
+/// Only the product of the two lambdas limits the fit: its root is taken off each singular value.
+/// So the root follows the singular values that chance alone would give these likes.
+double lambda_product_for(SparseView likes, double confidence, double background) {
+  const double kMargin = getenv("C") ? atof(getenv("C")) : 1.8;
+  const auto entries = static_cast<double>(likes.entries());
+  const double noise = std::sqrt(entries / likes.rows()) + std::sqrt(entries / likes.columns);
+  return confidence * background * (kMargin * noise) * (kMargin * noise);
 }
 
 /// A like of the median weight has confidence a; others grow with the logarithm of their weight.
@@ -49,11 +58,11 @@ double trace(MatrixView square) {
 
 }  // namespace
 
-std::vector<OptionSpec> ImplicitFactors::options(double lambda_user, double lambda_item) {
+std::vector<OptionSpec> ImplicitFactors::options(std::optional<double> lambda_item) {
   return {
       real_option("confidence", "Weight a of a like", 1, 1e-6, 1e6),
       real_option("background", "Weight b of every other pair", std::nullopt, 1e-11, 1e6),
-      real_option("lambda-user", "Penalty on users' vectors", lambda_user, 1e-6, 1e6),
+      real_option("lambda-user", "Penalty on users' vectors", std::nullopt, 1e-6, 1e6),
       real_option("lambda-item", "Penalty on items' vectors", lambda_item, 1e-6, 1e6),
       integer_option("solver-steps", "Conjugate-gradient steps for a row in a sweep", 3, 1, 1000)};
 }
@@ -66,6 +75,10 @@ ImplicitFactors::ImplicitFactors(const Likes& likes, MatrixView items, Options& 
   if (options.real("background") > confidence) {
     throw InputError("--background must not be above --confidence");
   }
+  const double product = lambda_product_for(likes.by_user, confidence, options.real("background"));
+  options.set_if_absent(
+      "lambda-item", options.has("lambda-user") ? options.real("lambda-user") : std::sqrt(product));
+  options.set_if_absent("lambda-user", product / options.real("lambda-item"));
   user_ridge_ = ridge_of(options, "lambda-user");
   item_ridge_ = ridge_of(options, "lambda-item");
 

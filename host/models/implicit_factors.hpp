@@ -5,6 +5,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "models/model_spec.hpp"
@@ -14,7 +15,7 @@ namespace topick {
 class ImplicitFactors {
  public:
   /// The options that the constructor reads, apart from the rank.
-  static std::vector<OptionSpec> options(double lambda_user, double lambda_item);
+  static std::vector<OptionSpec> options(std::optional<double> lambda_item);
 
   /// Starts from `items`, a row for each liked item, and solves the users against them.
   ImplicitFactors(const Likes& likes, MatrixView items, Options& options, Backend& backend);

@@ -50,6 +50,7 @@ std::unique_ptr<Trainer> make_trainer(const TrainingContext& context, Options& o
   const Dataset& data = context.data;
   options.set_if_absent(
       "topics", topics_for((data.documents ? data.documents->ids : data.likes->users).size()));
+  options.set_if_absent("alpha-sum", alpha_sum_for(options.integer("topics")));
   const LdaSettings settings{.topics = static_cast<std::int32_t>(options.integer("topics")),
                              .sweeps = options.integer("iterations"),
                              .seed = static_cast<std::uint64_t>(options.integer("seed")),
@@ -80,7 +81,7 @@ ModelSpec lda_spec() {
             iterations_option(1000),
             seed_option(),
             real_option("alpha-sum", "Prior weight of all topics in a document, at the start",
-                        defaults.alpha_sum, 1e-3, 1e6),
+                        std::nullopt, 1e-3, 1e6),
             real_option("beta", "Prior weight of each word in a topic, at the start", defaults.beta,
                         1e-6, 1e3),
             flag_option("fixed-priors", "Keep alpha and beta as they start"),

@@ -16,7 +16,7 @@ namespace topick {
 namespace {
 
 // A short document has more modes to visit for its length, and its sweeps are cheap.
-const std::int64_t kDrawsForADocument = getenv("DRAWS") ? atoi(getenv("DRAWS")) : 10'000;
+constexpr std::int64_t kDrawsForADocument = 10'000;
 constexpr std::int64_t kLeastSweeps = 40;
 constexpr std::int64_t kMostSweeps = 400;
 

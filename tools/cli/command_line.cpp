@@ -191,7 +191,8 @@ class CommandLine {
 };
 
 }  // namespace
-
-void run_command_line(int argc, const char* const* argv) { CommandLine().run(argc, argv); }
-
 }  // namespace topick::cli
+
+int main(int argc, char** argv) {
+  return topick::cli::exit_status_of([&] { topick::cli::CommandLine().run(argc, argv); });
+}

@@ -2,21 +2,13 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
 #include <string>
 #include <vector>
 
+#include "console.hpp"
 #include "topick/topick.hpp"
 
 namespace topick::cli {
-
-/// What every command takes.
-struct Common {
-  std::string device = "auto";
-  std::optional<int> threads;
-  bool json = false;
-  bool quiet = false;
-};
 
 struct Train {
   std::string model, output;
@@ -67,8 +59,5 @@ void run(const Export& call, const Common& common);
 void run(const Info& call, const Common& common);
 void run(const ListModels& call, const Common& common);
 void run(const ListDevices& call, const Common& common);
-
-/// Runs the command, or prints help. Throws InputError for a wrong call.
-void run_command_line(int argc, const char* const* argv);
 
 }  // namespace topick::cli

@@ -35,6 +35,23 @@ void show(const Progress& progress, bool on_terminal) {
 
 }  // namespace
 
+int exit_status_of(const std::function<void()>& work) noexcept {
+  const auto fail = [](const char* message, int status) {
+    tell("topick: " + printable(message) + "\n");
+    return status;
+  };
+  try {
+    work();
+    return 0;
+  } catch (const InputError& failure) {
+    return fail(failure.what(), 2);
+  } catch (const std::bad_alloc&) {
+    return fail("out of memory: use fewer topics or factors, or prune the vocabulary", 1);
+  } catch (const std::exception& failure) {
+    return fail(failure.what(), 1);
+  }
+}
+
 std::string printable(std::string_view text) {
   std::string result;
   for (const char byte : text) {

@@ -1,0 +1,167 @@
+// Times each kernel on each backend, on the user's data or on a generated shape.
+#include <malloc.h>
+
+#include <CLI/CLI.hpp>
+#include <chrono>
+#include <fstream>
+
+#include "cli/console.hpp"
+#include "cli/results.hpp"
+#include "synthetic.hpp"
+#include "topick/read.hpp"
+#include "workloads.hpp"
+
+namespace topick::bench {
+namespace {
+
+constexpr double kMebibyte = 1 << 20;
+constexpr double kDefaultScale = 0.02;
+
+struct Call {
+  cli::Common common{.device = "all"};
+  DocumentsFile documents;
+  LikesFile likes;
+  std::string corpus_shape, likes_shape;
+  double scale = 1;
+  Sizes sizes;
+  int sweeps = 20;
+  std::vector<std::string> kernels;
+};
+
+void describe_flags(CLI::App& app, Call& call) {
+  std::vector<std::string> kernels;
+  for (const Workload& workload : workloads()) kernels.push_back(workload.name);
+  CLI::Option* const documents = app.add_option("--docs", call.documents.path, "Your documents");
+  app.add_option("--vocab", call.documents.vocabulary, "Their words, for LDA-C")->needs(documents);
+  CLI::Option* const likes = app.add_option("--likes", call.likes.path, "Your likes");
+  app.add_option("--corpus", call.corpus_shape, "Generated documents")
+      ->check(CLI::IsMember(corpus_shapes()))
+      ->excludes(documents);
+  app.add_option("--likes-shape", call.likes_shape, "Generated likes")
+      ->check(CLI::IsMember(likes_shapes()))
+      ->excludes(likes);
+  app.add_option("--scale", call.scale, "Multiplies a shape's documents or users")
+      ->check(CLI::Range(1e-6, 100.0));
+  app.add_option("--kernels", call.kernels, "Only these")
+      ->delimiter(',')
+      ->check(CLI::IsMember(kernels));
+  app.add_option("--topics", call.sizes.topics, "For lda (1024)")->check(CLI::Range(1, kMaxTopics));
+  app.add_option("--factors", call.sizes.factors, "For the others (128)")
+      ->check(CLI::Range(1, kMaxRank));
+  app.add_option("--sweeps", call.sweeps, "Timed steps, after one to warm up (20)")
+      ->check(CLI::Range(1, 1'000'000));
+  app.add_option("--device", call.common.device, "all, auto, cpu, cuda or cuda:N");
+  app.add_option("--threads", call.common.threads, "CPU threads; all cores if not given");
+  app.add_flag("--json", call.common.json, "Print results as JSON");
+}
+
+Dataset load(const Call& call, const Notes& notes) {
+  Dataset data;
+  if (!call.documents.path.empty()) data.documents = read_documents(call.documents, {}, notes);
+  if (!call.likes.path.empty()) data.likes = read_likes(call.likes, notes);
+  if (!call.corpus_shape.empty())
+    data.documents = synthetic_corpus(corpus_shapes().at(call.corpus_shape), call.scale);
+  if (!call.likes_shape.empty())
+    data.likes = synthetic_likes(likes_shapes().at(call.likes_shape), call.scale);
+  return data;
+}
+
+std::vector<Device> open_devices(const std::string& request, const Notes& notes) {
+  if (request != "all") return {Device(request)};
+  std::vector<Device> devices{Device("cpu")};
+  try {
+    devices.emplace_back("cuda");
+  } catch (const InputError& failure) {
+    notes(failure.what());
+  }
+  return devices;
+}
+
+/// The process's peak resident memory since the last call, the data included. See proc(5).
+double take_host_peak_bytes() {
+  std::ifstream status("/proc/self/status");
+  double kibibytes = 0;
+  for (std::string word; status >> word;) {
+    if (word == "VmHWM:") status >> kibibytes;
+  }
+  malloc_trim(0);
+  std::ofstream("/proc/self/clear_refs") << 5;
+  return 1024 * kibibytes;
+}
+
+template <class Work>
+double seconds_of(Backend& backend, Work work) {
+  const auto start = std::chrono::steady_clock::now();
+  work();
+  backend.synchronize();
+  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+}
+
+void measure(const Workload& workload, const Dataset& data, const Call& call, Backend& backend,
+             cli::Results& results) {
+  take_host_peak_bytes();
+  Prepared prepared;
+  const double setup =
+      seconds_of(backend, [&] { prepared = workload.prepare(data, call.sizes, backend); });
+  seconds_of(backend, [&] { prepared.step(0); });
+  const double step = seconds_of(backend,
+                                 [&] {
+                                   for (int sweep = 1; sweep <= call.sweeps; ++sweep)
+                                     prepared.step(sweep);
+                                 }) /
+                      call.sweeps;
+  results.text(workload.name)
+      .text(backend.name())
+      .integer(prepared.rank)
+      .number(prepared.work / step);
+  results.text(workload.unit).number(1e3 * step).number(1e3 * setup);
+  results.number(take_host_peak_bytes() / kMebibyte).number(backend.take_peak_bytes() / kMebibyte);
+}
+
+void run(const Call& call) {
+  const Notes notes = cli::notes_for(call.common);
+  if (call.common.threads) set_threads(*call.common.threads);
+  Dataset data = load(call, notes);
+  if (!data.documents && !data.likes) {
+    notes("no data was named: using a fiftieth of --corpus news and --likes-shape netflix");
+    data = load(
+        {.corpus_shape = "news", .likes_shape = "netflix", .scale = call.scale * kDefaultScale},
+        notes);
+  }
+  cli::Results results(cli::output_style(call.common.json),
+                       {"kernel", "device", "rank", "per_second", "unit", "sweep_ms", "setup_ms",
+                        "host_peak_mib", "device_peak_mib"});
+  Notes device_notes = notes;
+  for (const Workload& workload : workloads()) {
+    const bool named = std::ranges::count(call.kernels, workload.name) > 0;
+    const bool fed =
+        (!workload.needs_documents || data.documents) && (!workload.needs_likes || data.likes);
+    if (named && !fed) throw InputError("there is no data for " + workload.name);
+    if (!fed || (!named && !call.kernels.empty())) continue;
+    // Opened afresh, so that one kernel's scratch memory does not count against the next.
+    for (const Device& device :
+         open_devices(call.common.device, std::exchange(device_notes, ignore_notes))) {
+      measure(workload, data, call, device.backend(), results);
+    }
+  }
+  results.finish();
+}
+
+}  // namespace
+}  // namespace topick::bench
+
+int main(int argc, char** argv) {
+  return topick::cli::exit_status_of([&] {
+    CLI::App app("Prints the rate and peak memory of each kernel on each backend.", "topick-bench");
+    topick::bench::Call call;
+    topick::bench::describe_flags(app, call);
+    try {
+      app.parse(argc, argv);
+      topick::bench::run(call);
+    } catch (const CLI::Success& help) {
+      app.exit(help);
+    } catch (const CLI::ParseError& failure) {
+      throw topick::InputError(failure.what());
+    }
+  });
+}

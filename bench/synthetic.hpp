@@ -1,0 +1,35 @@
+// Seeded data with the shape of well-known sets. The number of threads does not change it.
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "topick/dataset.hpp"
+
+namespace topick::bench {
+
+struct CorpusShape {
+  int documents, words;
+  double mean_length, repeat_probability;
+};
+
+struct LikesShape {
+  int users, items;
+  double mean_degree;
+  int least_degree;
+  double popularity_shift, popularity_exponent;  ///< an item's weight is (place + shift)^-exponent
+  int tastes;                                    ///< each item has one, each user three
+  double taste_share;                            ///< of a user's likes, those that follow a taste
+};
+
+const std::map<std::string, CorpusShape>& corpus_shapes();
+const std::map<std::string, LikesShape>& likes_shapes();
+
+/// A Zipf vocabulary, log-normal lengths, sparse planted topics, and words that repeat.
+/// `scale` multiplies the number of documents.
+Corpus synthetic_corpus(const CorpusShape& shape, double scale);
+
+/// Power-law degrees on both sides, and planted tastes. `scale` multiplies the number of users.
+Likes synthetic_likes(const LikesShape& shape, double scale);
+
+}  // namespace topick::bench
