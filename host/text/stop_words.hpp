@@ -5,7 +5,7 @@
 
 namespace topick {
 
-constexpr const char* kEnglishStopWords = R"(
+inline constexpr const char* kEnglishStopWords = R"(
   about above according across after afterwards again against ago al all almost along already also
   although always am among amongst an and another any anybody anyone anything anyway anywhere are
   aren't around as at away be became because become becomes becoming been before behind being below
@@ -28,7 +28,7 @@ constexpr const char* kEnglishStopWords = R"(
 )";
 
 // ICU's dictionary joins many function words in pairs (他的, 都是), so those are listed too.
-constexpr const char* kChineseStopWords = R"(
+inline constexpr const char* kChineseStopWords = R"(
   的 地 得 之 了 着 过 所 者 们 吗 呢 吧 啊 呀 嘛 哦 啦 么 等 等等 般 似的 而已 的话 第 化 性 式
   我 你 您 他 她 它 其 此 这 那 哪 谁 啥 何 某 每 各 该 本 另 自 己 彼 我们 你们 他们 她们 它们 咱们
   自己 自身 本身 大家 人们 别人 他人 彼此 对方 其他 其它 其中 其余 有人 有些 有的 某些 某个 某种
@@ -55,9 +55,13 @@ constexpr const char* kChineseStopWords = R"(
   一 二 两 三 四 五 六 七 八 九 十 百 千 万 几 多 少 半 些 余 大 小 好 新 老 人 事 子 儿
   个 位 名 种 次 场 部 篇 件 条 只 段 份 点 家 一个 两个 三个 几个 一些 一点 一种 一次 一场 一部 一本
   一位 一名 一段 一件 一条 一份 一家 一天 一年 一群 一系列 两人 二人 第一 第二 第三 许多 很多 不少 众多
+  這 們 個 與 為 於 從 對 將 給 讓 當 經 還 沒 無 別 總 卻 則 雖 並 會 來 說 見 開 時 後 間 裡 裏 邊
+  兩 幾 種 過 著 嗎 誰 該 應 連 點 一個 一個人 一種 一點 這個 這些 這樣 這種 這裡 這麼 這是 那個 那樣
+  那麼 什麼 怎麼 為什麼 我們 你們 他們 她們 因為 為了 雖然 然後 最後 後來 已經 曾經 終於 沒有 還是
+  還有 無法 對於 關於 於是 應該 時候 現在 之後 之間 開始 成為 許多 其實 當然 一樣 覺得
 )";
 
-constexpr const char* kRussianStopWords = R"(
+inline constexpr const char* kRussianStopWords = R"(
   без более больше будем будет будто буду будут бы был была были было быть вам вами вас ваш ваша
   ваше ваши вдруг ведь весь вместе вместо вне во вокруг вообще вот вполне впрочем все всё всегда
   всего всей всем всём всеми всему всех всю вся вы где да даже два две двух для до должен должна
@@ -81,7 +85,7 @@ constexpr const char* kRussianStopWords = R"(
 )";
 
 // Pieces of names: initials, and the syllables into which ICU cuts foreign names in Chinese.
-constexpr const char* kNameFragments = R"(
+inline constexpr const char* kNameFragments = R"(
   a b c d e f g h i j k l m n o p q r s t u v w x y z
   а б в г д е ё ж з и й к л м н о п р с т у ф х ц ч ш щ ъ ы ь э ю я
   阿 埃 艾 安 奥 巴 贝 波 伯 布 达 戴 丹 德 迪 蒂 顿 恩 尔 菲 夫 弗 格 哈 赫 吉 加 杰 卡 凯 科 克 库
@@ -90,7 +94,7 @@ constexpr const char* kNameFragments = R"(
   基 薇 温 黛 茜 芙 纽 芬 宾 康 肯 赛 克里 克斯 里斯 斯特 斯坦 斯基
 )";
 
-constexpr std::array kStopWordLists{kEnglishStopWords, kChineseStopWords, kRussianStopWords,
-                                    kNameFragments};
+inline constexpr std::array kStopWordLists{kEnglishStopWords, kChineseStopWords, kRussianStopWords,
+                                           kNameFragments};
 
 }  // namespace topick

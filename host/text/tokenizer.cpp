@@ -1,13 +1,17 @@
 #include "text/tokenizer.hpp"
 
 #include <unicode/uchar.h>
+#include <unicode/unistr.h>
 #include <unicode/utext.h>
 
 #include <algorithm>
 #include <array>
+#include <bitset>
 #include <cstdint>
+#include <utility>
 
 #include "text/icu_status.hpp"
+#include "text/stop_words.hpp"
 
 namespace topick {
 namespace {
@@ -54,6 +58,21 @@ void straighten_apostrophes(std::string& text) {
     if (curly > 0) i += curly - 1;
   }
   text.resize(length);
+}
+
+/// Whether a token is one Chinese character that is no function word.
+bool is_loose_character(std::string_view token) {
+  static const std::bitset<0x10000> kFunctionWords = [] {
+    std::bitset<0x10000> words;
+    const icu::UnicodeString list = icu::UnicodeString::fromUTF8(kChineseStopWords);
+    for (std::int32_t i = 1; i + 1 < list.length(); ++i) {
+      if (u_isspace(list[i - 1]) != 0 && u_isspace(list[i + 1]) != 0) words.set(list[i]);
+    }
+    return words;
+  }();
+  if (token.size() != 3) return false;
+  const icu::UnicodeString text = icu::UnicodeString::fromUTF8(token);
+  return u_hasBinaryProperty(text[0], UCHAR_IDEOGRAPHIC) != 0 && !kFunctionWords[text[0]];
 }
 
 std::string_view without_possessive(std::string_view word) {
@@ -131,8 +150,15 @@ void Tokenizer::split_unicode(std::string_view text) {
   const icu::LocalUTextPointer utf8(utext_openUTF8(&storage, text.data(), text.size(), status));
   breaks_->setText(utf8.getAlias(), status);
   status.assertSuccess();
+  bool follows_loose = false;
   for (std::int32_t start = 0, end = breaks_->next(); end != icu::BreakIterator::DONE;
        start = end, end = breaks_->next()) {
+    // ICU spells a name that its dictionary lacks one character at a time: 张|国|荣.
+    const bool is_loose = is_loose_character(text.substr(start, end - start));
+    if (std::exchange(follows_loose, is_loose) && is_loose) {
+      words_.back() = {words_.back().data(), text.data() + end};
+      continue;
+    }
     std::uint32_t categories = 0;
     for (utext_setNativeIndex(&storage, start);
          utext_getNativeIndex(&storage) < end && (categories & U_GC_L_MASK) == 0;) {
