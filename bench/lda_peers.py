@@ -39,7 +39,7 @@ class Job:
     @property
     def alpha_sum(self) -> float:
         """Where everyone starts: topick's default."""
-        return min(self.topics / 10, 50)
+        return min(round(sum(map(len, self.documents)) / len(self.documents)), 50)
 
 
 @dataclass
@@ -104,7 +104,9 @@ def fit_topick(job: Job, program: Path, flags: list[str]) -> Fit:
 
 def fit_tomotopy(job: Job) -> Fit:
     """Times training alone. Alpha is learned, as by default."""
-    model = tomotopy.LDAModel(k=job.topics, alpha=job.alpha_sum / job.topics, eta=BETA, seed=job.seed)
+    model = tomotopy.LDAModel(
+        k=job.topics, alpha=job.alpha_sum / job.topics, eta=BETA, seed=job.seed
+    )
     for document in job.documents:
         model.add_doc([str(word) for word in document])
     start = time.process_time()

@@ -8,7 +8,7 @@ namespace topick::cpu {
 namespace {
 
 // A word keeps to fewer topics than a document with as many tokens, by about this factor.
-const std::int64_t kWordTokensPerDocumentToken = getenv("RATIO") ? atoi(getenv("RATIO")) : 8;
+constexpr std::int64_t kWordTokensPerDocumentToken = 8;
 // More tokens take more rounds, so that a place within a phase always fits 32 bits.
 constexpr std::int64_t kMostRoundTokens = std::int64_t{1} << 31;
 

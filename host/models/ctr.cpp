@@ -63,7 +63,8 @@ Topics fit_lda(const TrainingContext& context, const Options& options) {
   GibbsTrainer lda(context.data.documents->bags,
                    {.topics = static_cast<std::int32_t>(options.integer("topics")),
                     .sweeps = options.integer("lda-iterations"),
-                    .seed = static_cast<std::uint64_t>(options.integer("seed"))},
+                    .seed = static_cast<std::uint64_t>(options.integer("seed")),
+                    .alpha_sum = alpha_sum_for(context.data.documents->bags)},
                    context.backend);
   context.fit(lda);
   ModelParts parts;

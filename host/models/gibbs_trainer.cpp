@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "core/build_rows.hpp"
 #include "core/philox.hpp"
@@ -12,7 +13,8 @@
 namespace topick {
 namespace {
 
-constexpr std::int64_t kMostBurnIn = 50;
+constexpr std::int64_t kMostBurnIn = 200;
+constexpr double kHotBeta = 0.3;
 constexpr std::int64_t kSweepsBetweenPriors = 10;
 // The average takes this many samples, spread over at most the last third of the sweeps.
 constexpr std::int64_t kSamples = 10;
@@ -52,6 +54,13 @@ GibbsTrainer::GibbsTrainer(SparseView bags, const LdaSettings& settings, Backend
   const std::vector<Topic> start = random_topics(tokens(), settings);
   sampler_ = backend.gibbs_sampler(bags, {settings.topics, rounds(), settings.seed, start});
   sampler_->set_priors(priors_.alpha(), priors_.beta());
+  if (settings.learns_priors) update_priors(0);
+}
+
+double alpha_sum_for(SparseView bags) {
+  constexpr double kUsual = 50;  // Griffiths and Steyvers'
+  return std::clamp(std::round(static_cast<double>(token_offsets(bags).back()) / bags.rows()), 1.0,
+                    kUsual);
 }
 
 // Tokens that move at once can swap topics, which blurs a short document and inflates alpha.
@@ -69,18 +78,28 @@ void GibbsTrainer::step(std::int64_t sweep) {
   sampler_->sweep(sweep);
 
   const std::int64_t done = sweep + 1;
-  if (settings_.learns_priors && done % kSweepsBetweenPriors == 0 &&
-      done >= std::min(kMostBurnIn, settings_.sweeps / 4)) {
-    priors_.learn(sampler_->statistics());
-    // A small beta pins rare words to their topics, which then fits a smaller beta still. So the
-    // chain never goes below the starting value, though the model keeps the fitted one.
-    sampler_->set_priors(priors_.alpha(), std::max<float>(priors_.beta(), settings_.beta));
-  }
+  if (settings_.learns_priors && done % kSweepsBetweenPriors == 0) update_priors(done);
 
   const std::int64_t left = settings_.sweeps - done;
   const std::int64_t third = settings_.sweeps / 3;
   const auto gap = std::clamp<std::int64_t>(third / kSamples, 1, kMostSweepsBetweenSamples);
   if (left <= third && left % gap == 0 && left / gap < kSamples) add_to_average();
+}
+
+// A small beta pins rare words to their topics. From a random start that freezes merged and split
+// topics in, so the burn-in cools down from a large one. Later it would fit a smaller beta still,
+// so the chain never goes below the starting value, though the model keeps the fitted one.
+void GibbsTrainer::update_priors(std::int64_t sweeps_done) {
+  const std::int64_t burn_in =
+      std::min(kMostBurnIn, settings_.sweeps / 4 / kSweepsBetweenPriors * kSweepsBetweenPriors);
+  double beta = settings_.beta;
+  if (sweeps_done < burn_in) {
+    beta *= std::pow(kHotBeta / beta, 1 - static_cast<double>(sweeps_done) / burn_in);
+  } else if (sweeps_done > 0) {
+    priors_.learn(sampler_->statistics());
+    beta = priors_.beta();
+  }
+  sampler_->set_priors(priors_.alpha(), std::max(beta, settings_.beta));
 }
 
 void GibbsTrainer::add_to_average() {

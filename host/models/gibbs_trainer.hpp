@@ -1,6 +1,5 @@
 #pragma once
 
-#include <algorithm>
 #include <memory>
 #include <vector>
 
@@ -9,14 +8,14 @@
 
 namespace topick {
 
-/// A larger start would keep short documents from ever taking sides.
-constexpr double alpha_sum_for(std::int64_t topics) { return std::min(topics / 10.0, 50.0); }
+/// A start for alpha that does not outweigh the documents' own words.
+double alpha_sum_for(SparseView bags);
 
 struct LdaSettings {
   std::int32_t topics;
   std::int64_t sweeps;
   std::uint64_t seed;
-  double alpha_sum = alpha_sum_for(topics);
+  double alpha_sum;
   double beta = 0.01;
   bool learns_priors = true;
   std::int32_t rounds = 0;  ///< see GibbsSetup; 0 chooses them from the corpus
@@ -37,6 +36,7 @@ class GibbsTrainer : public Trainer {
  private:
   std::int64_t tokens() const { return first_token_.back(); }
   std::int32_t rounds() const;
+  void update_priors(std::int64_t sweeps_done);
   void add_to_average();
 
   SparseView bags_;

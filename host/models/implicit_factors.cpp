@@ -15,7 +15,7 @@ constexpr int kStepsToConverge = 200;
 
 /// The background at which all other pairs together weigh a few times what the likes do.
 double background_for(SparseView likes, double confidence) {
-  const double kBackgroundToLikes = getenv("BG") ? atof(getenv("BG")) : 4;
+  constexpr double kBackgroundToLikes = 4;
   const double density = static_cast<double>(likes.entries()) / likes.rows() / likes.columns;
   return confidence * std::clamp(kBackgroundToLikes * density, 1e-5, 0.1);
 }
@@ -23,7 +23,7 @@ double background_for(SparseView likes, double confidence) {
 /// Only the product of the two lambdas limits the fit: its root is taken off each singular value.
 /// So the root follows the singular values that chance alone would give these likes.
 double lambda_product_for(SparseView likes, double confidence, double background) {
-  const double kMargin = getenv("C") ? atof(getenv("C")) : 1.8;
+  constexpr double kMargin = 1.8;
   const auto entries = static_cast<double>(likes.entries());
   const double noise = std::sqrt(entries / likes.rows()) + std::sqrt(entries / likes.columns);
   return confidence * background * (kMargin * noise) * (kMargin * noise);

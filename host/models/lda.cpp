@@ -12,12 +12,25 @@
 namespace topick {
 namespace {
 
+LdaSettings choose_settings(SparseView bags, Options& options) {
+  options.set_if_absent("topics", topics_for(bags.rows()));
+  options.set_if_absent("alpha-sum", alpha_sum_for(bags));
+  return {.topics = static_cast<std::int32_t>(options.integer("topics")),
+          .sweeps = options.integer("iterations"),
+          .seed = static_cast<std::uint64_t>(options.integer("seed")),
+          .alpha_sum = options.real("alpha-sum"),
+          .beta = options.real("beta"),
+          .learns_priors = !options.flag("fixed-priors"),
+          .rounds = static_cast<std::int32_t>(options.integer("rounds"))};
+}
+
 class LdaTrainer final : public Trainer {
  public:
-  LdaTrainer(const Dataset& data, const LdaSettings& settings, Backend& backend)
+  LdaTrainer(const Dataset& data, Options& options, Backend& backend)
       : data_(data),
         like_bags_(data.documents ? SparseRows() : one_token_each(data.likes->by_user)),
-        gibbs_(data.documents ? data.documents->bags : like_bags_, settings, backend) {}
+        bags_(data.documents ? data.documents->bags : like_bags_),
+        gibbs_(bags_, choose_settings(bags_, options), backend) {}
 
   Stage stage() const override { return gibbs_.stage(); }
   void step(std::int64_t number) override { gibbs_.step(number); }
@@ -43,22 +56,12 @@ class LdaTrainer final : public Trainer {
 
   const Dataset& data_;
   SparseRows like_bags_;
+  SparseView bags_;
   GibbsTrainer gibbs_;
 };
 
 std::unique_ptr<Trainer> make_trainer(const TrainingContext& context, Options& options) {
-  const Dataset& data = context.data;
-  options.set_if_absent(
-      "topics", topics_for((data.documents ? data.documents->ids : data.likes->users).size()));
-  options.set_if_absent("alpha-sum", alpha_sum_for(options.integer("topics")));
-  const LdaSettings settings{.topics = static_cast<std::int32_t>(options.integer("topics")),
-                             .sweeps = options.integer("iterations"),
-                             .seed = static_cast<std::uint64_t>(options.integer("seed")),
-                             .alpha_sum = options.real("alpha-sum"),
-                             .beta = options.real("beta"),
-                             .learns_priors = !options.flag("fixed-priors"),
-                             .rounds = static_cast<std::int32_t>(options.integer("rounds"))};
-  return std::make_unique<LdaTrainer>(data, settings, context.backend);
+  return std::make_unique<LdaTrainer>(context.data, options, context.backend);
 }
 
 Matrix infer(const Model& model, SparseView bags, Backend& /*backend*/) {

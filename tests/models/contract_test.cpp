@@ -34,8 +34,8 @@ class Contract : public BackendTest {
   Model fit(const std::string& name, const Dataset& data, Options options = {},
             const Observer& observer = {}) {
     options.set_if_absent("topics", Shop::kShelves);
-    options.set_if_absent("iterations", name == "lda" ? 60 : 6);
-    if (name == "ctr") options.set_if_absent("lda-iterations", 40);
+    options.set_if_absent("iterations", name == "lda" ? 80 : 6);
+    if (name == "ctr") options.set_if_absent("lda-iterations", 80);
     return train(name, data, options, device(), observer);
   }
 

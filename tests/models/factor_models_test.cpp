@@ -17,7 +17,7 @@ class FactorModels : public BackendTest {
   Model fit(const std::string& name, Options options) {
     options.set_if_absent("topics", Shop::kShelves);
     options.set_if_absent("iterations", 6);
-    if (name == "ctr") options.set("lda-iterations", 40);
+    if (name == "ctr") options.set("lda-iterations", 80);
     const auto record = [&](const Progress& progress) {
       if (progress.stage.name == name)
         objectives_.push_back(progress.objective * progress.stage.work_per_step);
