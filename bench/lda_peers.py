@@ -92,7 +92,8 @@ def fit_topick(job: Job, program: Path, flags: list[str]) -> Fit:
     corpus, model = job.folder / "train.ldac", job.folder / "lda.topick"
     with corpus.open("w") as out:
         for document in job.documents:
-            pairs = [f"{w}:{n}" for w, n in zip(*np.unique(document, return_counts=True))]
+            words, counts = np.unique(document, return_counts=True)
+            pairs = [f"{word}:{count}" for word, count in zip(words, counts, strict=True)]
             print(len(pairs), *pairs, file=out)
     options = f"--topics {job.topics} --iterations {job.sweeps} --seed {job.seed} --threads 1"
     seconds = run(program, "train", "lda", "--docs", corpus, "-o", model, *options.split(), *flags)
