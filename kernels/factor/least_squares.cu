@@ -110,7 +110,9 @@ class RowCache {
 template <class Vector>
 __global__ void __launch_bounds__(Vector::kMostWarps* kWarp, Vector::kDepth <= 2 ? 2 : 1)
     conjugate_gradients(const Problem problem, RowsView rows, int capacity) {
-  __shared__ Slice solution[Vector::kSlices];  // In registers it would make the loop spill.
+  // In registers these would make the inner loop spill.
+  __shared__ Slice solution[Vector::kSlices];
+  __shared__ float converged;
   const RowCache<Vector> cache(problem, rows, capacity);
   const int slices = problem.solutions.stride / kSliceFloats;
   const bool keeps_solution = Vector::Lanes::in_block() == 0;
@@ -121,7 +123,8 @@ __global__ void __launch_bounds__(Vector::kMostWarps* kWarp, Vector::kDepth <= 2
     residual.add(1, Vector::load(slices_of(problem.priors, cache.span().row), slices));
   Vector direction = residual;
   float norm = dot(residual, residual);
-  const float converged = converged_residual(norm);
+  if (threadIdx.x == 0) converged = converged_residual(norm);
+  __syncthreads();
   for (int step = 0; step < problem.ridge.steps && !(norm <= converged); ++step) {
     const Vector change = cache.descent(direction, 0);
     const float length = -__fdividef(norm, dot(direction, change));
@@ -149,7 +152,7 @@ void solve_buckets(const Card& card, const CardSparse& confidences, const Proble
   const std::size_t entry_bytes =
       RowCache<Vector>::entry_bytes(problem.solutions.stride / kSliceFloats);
   const std::size_t other_bytes =
-      sizeof(Slice) * Vector::kSlices + Vector::scratch_bytes(Vector::kMostWarps);
+      sizeof(Slice) * (Vector::kSlices + 1) + Vector::scratch_bytes(Vector::kMostWarps);
   const std::size_t room = std::min(kCacheBytes * Vector::kDepth, card.shared_bytes - other_bytes);
   const std::int64_t most = room / entry_bytes / kCapacityStep * kCapacityStep;
   confidences.for_each_bucket(

@@ -11,7 +11,7 @@ namespace {
 
 /// A block for each row, whose groups split its entries.
 template <class Vector>
-__global__ void __launch_bounds__(Vector::kMostWarps* kWarp)
+__global__ void __launch_bounds__(Vector::kMostWarps* kWarp, 1)
     sum_entries(EntryTerm term, RowsView rows, DeviceRows by_row, DeviceRows by_column,
                 float* sums) {
   __shared__ float warp_totals[Vector::kMostWarps];

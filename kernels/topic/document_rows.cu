@@ -49,7 +49,7 @@ struct Window {
 /// A warp for each document. The gather from word-major topics stays in L2, because each word's
 /// tokens are in document order.
 template <bool kWide>
-__global__ void __launch_bounds__(kWarpsPerBlock* kWarp)
+__global__ void __launch_bounds__(kWarpsPerBlock* kWarp, 16)
     build(ShardView shard, std::int32_t topics, int window_size, TallyView tally) {
   using Entry = std::conditional_t<kWide, std::uint32_t, std::uint16_t>;
   constexpr int kChunkEntries = sizeof(Chunk) / sizeof(Entry);

@@ -12,7 +12,8 @@ namespace topick::cuda {
 namespace {
 
 constexpr int kMostThreads = 512;
-constexpr int kCheckpoints = 8;  // running sums that a lane keeps in registers
+constexpr int kSpillingBlocks = 2;  // on a multiprocessor, when tables are in global memory
+constexpr int kCheckpoints = 8;     // running sums that a lane keeps in registers
 
 struct Draws {
   ShardView shard;
@@ -171,7 +172,7 @@ __device__ void draw_token(const Draws& d, std::uint32_t token, const std::int32
 /// A block for each work item, and a group of kLanes lanes for each token. Nothing is shared that
 /// anyone writes, so there are no races.
 template <int kLanes, bool kWide, bool kSpills>
-__global__ void __launch_bounds__(kMostThreads) draw(Draws d) {
+__global__ void __launch_bounds__(kMostThreads, kSpills ? kSpillingBlocks : 0) draw(Draws d) {
   float* const tables =
       kSpills ? d.spill + std::int64_t{blockIdx.x} * 2 * d.table.topics : dynamic_shared<float>();
   const WordWeights word{tables, tables + d.table.topics};
@@ -200,7 +201,6 @@ auto kernel_for(double row_chunks) {
 void draw_topics(Context& context, const Shard& shard, std::int32_t phase, WordTopicCounts table,
                  TopicTerms terms, Random random, Workspace<float>& spill) {
   constexpr std::size_t kStaticBytes = 1024;
-  constexpr int kSpillingBlocksPerMultiprocessor = 2;
   const Array<WorkItem>& items = shard.items[phase];
   Draws draws{shard.view(), items.data(), std::ssize(items), table, terms, random};
   // Large tables leave room for few blocks, so those must be large to keep the warps coming.
@@ -214,8 +214,8 @@ void draw_topics(Context& context, const Shard& shard, std::int32_t phase, WordT
   if (grid.shared_bytes + kStaticBytes <= context.card().shared_bytes) {
     return launch(kernel_for<true, false>(chunks), grid, draws);
   }
-  grid.blocks = std::min(
-      grid.blocks, std::int64_t{kSpillingBlocksPerMultiprocessor} * context.card().multiprocessors);
+  grid.blocks =
+      std::min(grid.blocks, std::int64_t{kSpillingBlocks} * context.card().multiprocessors);
   grid.shared_bytes = 0;
   draws.spill = spill.reserve(grid.blocks * 2 * table.topics);
   launch(kernel_for<true, true>(chunks), grid, draws);
