@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 
 namespace topick {
@@ -46,9 +47,8 @@ struct Random {
   constexpr void for_each(std::int64_t first, std::int64_t last, Use use) const {
     for (std::int64_t i = first; i < last;) {
       const RandomWords words = (*this)(i / 4);
-      do {
+      for (const std::int64_t stop = std::min(last, i / 4 * 4 + 4); i < stop; ++i)
         use(i, words.word[i % 4]);
-      } while (++i % 4 != 0 && i < last);
     }
   }
 };

@@ -156,7 +156,8 @@ void Tokenizer::split_unicode(std::string_view text) {
     // ICU spells a name that its dictionary lacks one character at a time: 张|国|荣.
     const bool is_loose = is_loose_character(text.substr(start, end - start));
     if (std::exchange(follows_loose, is_loose) && is_loose) {
-      words_.back() = {words_.back().data(), text.data() + end};
+      const std::size_t joined = words_.back().size() + (end - start);
+      words_.back() = text.substr(end - joined, joined);
       continue;
     }
     std::uint32_t categories = 0;

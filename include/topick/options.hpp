@@ -38,7 +38,7 @@ class Options {
 
   void set(std::string name, OptionValue value) { values_[std::move(name)] = std::move(value); }
   void set_if_absent(std::string name, OptionValue value) {
-    values_.try_emplace(std::move(name), std::move(value));
+    if (!has(name)) set(std::move(name), std::move(value));
   }
 
   bool has(std::string_view name) const { return values_.contains(name); }

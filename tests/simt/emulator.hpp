@@ -36,7 +36,7 @@ struct Place {
 };
 inline Place place;
 
-void launch(const std::function<void()>& kernel, unsigned blocks, unsigned threads,
+void launch(const std::function<void()>& body, unsigned blocks, unsigned threads,
             std::size_t shared_bytes);
 
 /// These suspend the calling thread until the others arrive. `line` names the call in errors.
