@@ -1,5 +1,5 @@
 add_executable(topick-bench main.cpp synthetic.cpp workloads.cpp)
-target_link_libraries(topick-bench PRIVATE topick_console topick_models CLI11::CLI11)
+target_link_libraries(topick-bench PRIVATE topick_console topick_models)
 if(TOPICK_HAS_CUDA)
   add_dependencies(topick-bench topick_cuda)
 endif()

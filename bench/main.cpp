@@ -1,11 +1,12 @@
 // Times each kernel on each backend, on the user's data or on a generated shape.
 #include <malloc.h>
 
-#include <CLI/CLI.hpp>
+#include <algorithm>
 #include <chrono>
 #include <fstream>
+#include <utility>
 
-#include "cli/console.hpp"
+#include "cli/flags.hpp"
 #include "cli/results.hpp"
 #include "synthetic.hpp"
 #include "topick/read.hpp"
@@ -28,31 +29,34 @@ struct Call {
   std::vector<std::string> kernels;
 };
 
-void describe_flags(CLI::App& app, Call& call) {
+template <class Shape>
+std::vector<std::string> names_of(const std::map<std::string, Shape>& shapes) {
+  std::vector<std::string> names;
+  names.reserve(shapes.size());
+  for (const auto& [name, shape] : shapes) names.push_back(name);
+  return names;
+}
+
+void declare(cli::Flags flags, Call& call) {
   std::vector<std::string> kernels;
   for (const Workload& workload : workloads()) kernels.push_back(workload.name);
-  CLI::Option* const documents = app.add_option("--docs", call.documents.path, "Your documents");
-  app.add_option("--vocab", call.documents.vocabulary, "Their words, for LDA-C")->needs(documents);
-  CLI::Option* const likes = app.add_option("--likes", call.likes.path, "Your likes");
-  app.add_option("--corpus", call.corpus_shape, "Generated documents")
-      ->check(CLI::IsMember(corpus_shapes()))
-      ->excludes(documents);
-  app.add_option("--likes-shape", call.likes_shape, "Generated likes")
-      ->check(CLI::IsMember(likes_shapes()))
-      ->excludes(likes);
-  app.add_option("--scale", call.scale, "Multiplies a shape's documents or users")
-      ->check(CLI::Range(1e-6, 100.0));
-  app.add_option("--kernels", call.kernels, "Only these")
-      ->delimiter(',')
-      ->check(CLI::IsMember(kernels));
-  app.add_option("--topics", call.sizes.topics, "For lda (1024)")->check(CLI::Range(1, kMaxTopics));
-  app.add_option("--factors", call.sizes.factors, "For the others (128)")
-      ->check(CLI::Range(1, kMaxRank));
-  app.add_option("--sweeps", call.sweeps, "Timed steps, after one to warm up (20)")
-      ->check(CLI::Range(1, 1'000'000));
-  app.add_option("--device", call.common.device, "all, auto, cpu, cuda or cuda:N");
-  app.add_option("--threads", call.common.threads, "CPU threads; all cores if not given");
-  app.add_flag("--json", call.common.json, "Print results as JSON");
+  const cli::Flag documents = flags.path("--docs", call.documents.path, "Your documents");
+  flags.path("--vocab", call.documents.vocabulary, "Their words, for LDA-C").needs(documents);
+  const cli::Flag likes = flags.path("--likes", call.likes.path, "Your likes");
+  flags.value("--corpus", call.corpus_shape, "Generated documents")
+      .one_of(names_of(corpus_shapes()))
+      .excludes(documents);
+  flags.value("--likes-shape", call.likes_shape, "Generated likes")
+      .one_of(names_of(likes_shapes()))
+      .excludes(likes);
+  flags.value("--scale", call.scale, "Multiplies a shape's documents or users").within(1e-6, 100);
+  flags.value("--kernels", call.kernels, "Only these").split_at_commas().one_of(kernels);
+  flags.value("--topics", call.sizes.topics, "For lda (1024)").within(1, kMaxTopics);
+  flags.value("--factors", call.sizes.factors, "For the others (128)").within(1, kMaxRank);
+  flags.count("--sweeps", call.sweeps, 1, "Timed steps, after one to warm up");
+  flags.value("--device", call.common.device, "all, auto, cpu, cuda or cuda:N");
+  flags.value("--threads", call.common.threads, "CPU threads; all cores if not given");
+  flags.toggle("--json", call.common.json, "Print results as JSON");
 }
 
 Dataset load(const Call& call, const Notes& notes) {
@@ -151,17 +155,13 @@ void run(const Call& call) {
 }  // namespace topick::bench
 
 int main(int argc, char** argv) {
-  return topick::cli::exit_status_of([&] {
-    CLI::App app("Prints the rate and peak memory of each kernel on each backend.", "topick-bench");
-    topick::bench::Call call;
-    topick::bench::describe_flags(app, call);
-    try {
-      app.parse(argc, argv);
-      topick::bench::run(call);
-    } catch (const CLI::Success& help) {
-      app.exit(help);
-    } catch (const CLI::ParseError& failure) {
-      throw topick::InputError(failure.what());
+  using namespace topick;
+  return cli::exit_status_of([&] {
+    bench::Call call;
+    if (cli::parse(argc, argv, "topick-bench",
+                   "Prints the rate and peak memory of each kernel on each backend.",
+                   [&](cli::Flags flags) { bench::declare(flags, call); })) {
+      bench::run(call);
     }
   });
 }

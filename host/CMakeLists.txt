@@ -18,3 +18,7 @@ target_include_directories(topick_api INTERFACE ${PROJECT_SOURCE_DIR}/include)
 foreach(part core data device train query export)
   target_link_libraries(topick_api INTERFACE $<LINK_ONLY:topick_${part}>)
 endforeach()
+
+add_subdirectory(eval)
+add_subdirectory(explore)
+add_subdirectory(update)

@@ -33,3 +33,8 @@ topick_test(models_test
 
 topick_test(cli_test SOURCES cli/cli_test.cpp LIBRARIES topick_test_support)
 add_dependencies(cli_test topick topick-bench topick-bookshop)
+
+add_subdirectory(eval)
+add_subdirectory(explore)
+add_subdirectory(sgd)
+add_subdirectory(update)

@@ -32,6 +32,11 @@ struct Ridge {
   float background;  ///< positive, and at most any confidence
   float lambda;      ///< positive
   int steps;         ///< of conjugate gradients, from the row's present value
+  /// If positive, every entry has this confidence, and its value is the target in place of 1.
+  float confidence = 0;
+
+  constexpr float confidence_of(float value) const { return confidence > 0 ? confidence : value; }
+  constexpr float pull_of(float value) const { return confidence > 0 ? confidence * value : value; }
 };
 
 /// Conjugate gradients stop early once the squared residual has shrunk below this.

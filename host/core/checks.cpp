@@ -9,7 +9,7 @@
 namespace topick {
 namespace {
 
-void require(bool holds, const char* problem) {
+void require(bool holds, const std::string& problem) {
   if (!holds) throw InputError(problem);
 }
 
@@ -17,6 +17,14 @@ template <class Holds>
 bool all_values(SparseView matrix, Holds holds) {
   return std::ranges::all_of(matrix.values.subspan(matrix.offsets.front(), matrix.entries()),
                              holds);
+}
+
+void check_pairs(LabelsView users, LabelsView items, SparseView matrix, const std::string& noun) {
+  require(is_well_formed(matrix) && matrix.entries() == std::ssize(matrix.values),
+          "the " + noun + " are not sorted, compressed rows");
+  require(matrix.entries() > 0, "there are no " + noun);
+  require(users.size() == matrix.rows() && items.size() == matrix.columns,
+          "each user and each item needs an id");
 }
 
 }  // namespace
@@ -57,14 +65,15 @@ void check_dataset(const Dataset& data) {
             "each document needs a title, or none does");
   }
   if (const std::optional<Likes>& likes = data.likes) {
-    const SparseView matrix = likes->by_user;
-    require(is_well_formed(matrix) && matrix.entries() == std::ssize(matrix.values),
-            "the likes are not sorted, compressed rows");
-    require(matrix.entries() > 0, "there are no likes");
-    require(likes->users.size() == matrix.rows() && likes->items.size() == matrix.columns,
-            "each user and each item needs an id");
-    require(all_values(matrix, [](float weight) { return weight > 0 && std::isfinite(weight); }),
+    check_pairs(likes->users, likes->items, likes->by_user, "likes");
+    require(all_values(likes->by_user,
+                       [](float weight) { return weight > 0 && std::isfinite(weight); }),
             "the weights of likes must be positive and finite");
+  }
+  if (const std::optional<Ratings>& ratings = data.ratings) {
+    check_pairs(ratings->users, ratings->items, ratings->by_user, "ratings");
+    require(all_values(ratings->by_user, [](float rating) { return std::isfinite(rating); }),
+            "ratings must be finite");
   }
   require(data.titles.titles.empty() || data.titles.titles.size() == data.titles.ids.size(),
           "each title needs an id");

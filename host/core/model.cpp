@@ -111,6 +111,13 @@ SparseView Model::sparse(const std::string& name) const {
   return view;
 }
 
+LabelsView vocabulary_of(const Model& model) {
+  if (!model.has(tensor::kBags))
+    throw InputError("this " + model.kind() +
+                     " model was trained without text, so it cannot read any");
+  return model.labels(tensor::kWords);
+}
+
 LabelsView Model::labels(const std::string& name) const {
   const auto bytes = elements<char>(*parts_, name + ".bytes");
   return {offsets_into(*parts_, name, bytes.size()), {bytes.data(), bytes.size()}};

@@ -19,6 +19,7 @@ inline constexpr auto kDocuments = "documents";
 inline constexpr auto kDocumentTitles = "document_titles";
 inline constexpr auto kDocumentTopics = "document_topics";
 inline constexpr auto kDocumentTopicCounts = "document_topic_counts";
+inline constexpr auto kBags = "bags";  // the training documents, for update and explain
 
 // Scorer.
 inline constexpr auto kUsers = "users";
@@ -27,6 +28,7 @@ inline constexpr auto kItemTitles = "item_titles";
 inline constexpr auto kUserVectors = "user_vectors";
 inline constexpr auto kItemVectors = "item_vectors";
 inline constexpr auto kLikes = "likes";
+inline constexpr auto kRatings = "ratings";  // in place of the likes
 
 /// Throws InputError, saying that the model is damaged, unless `holds`.
 void require(bool holds, std::string_view name);

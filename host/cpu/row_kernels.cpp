@@ -96,15 +96,18 @@ void solve_run(SparseView confidences, DeviceRows whitened, DeviceRows priors, c
   for (std::int32_t row = 0; row < confidences.rows(); ++row) {
     float* const x = solutions[row];
     add_scaled(priors.rows > 0 ? priors[row] : zero.data(), -1, x, size, residual.data());
-    add_weighted(confidences, row, whitened, x, residual.data(),
-                 [=](float c, float product) { return c - (c - background) * product; });
+    add_weighted(confidences, row, whitened, x, residual.data(), [=](float value, float product) {
+      return ridge.pull_of(value) - (ridge.confidence_of(value) - background) * product;
+    });
     std::copy_n(residual.data(), size, direction.data());
     float norm = dot(residual.data(), residual.data(), size);
     const float converged = converged_residual(norm);
     for (int step = 0; step < ridge.steps && !(norm <= converged); ++step) {
       std::copy_n(direction.data(), size, image.data());
       add_weighted(confidences, row, whitened, direction.data(), image.data(),
-                   [=](float c, float product) { return (c - background) * product; });
+                   [=](float value, float product) {
+                     return (ridge.confidence_of(value) - background) * product;
+                   });
       const float length = norm / dot(direction.data(), image.data(), size);
       add_scaled(x, length, direction.data(), size, x);
       add_scaled(residual.data(), -length, image.data(), size, residual.data());

@@ -188,6 +188,11 @@ SparseRows group_by_user(const Runs& runs) {
 
 }  // namespace
 
+Ratings read_ratings(const std::filesystem::path& path, const Notes& notes) {
+  Likes weighted = read_likes({path, LikesFormat::kTable}, notes);
+  return {std::move(weighted.users), std::move(weighted.items), std::move(weighted.by_user)};
+}
+
 Likes read_likes(const LikesFile& file, const Notes& notes) {
   LineReader lines(file.path);
   const Layout layout = find_likes_layout(lines);

@@ -48,7 +48,7 @@ std::vector<std::string> export_formats() {
 }
 
 std::vector<std::string> export_model(const Model& model, std::string_view format,
-                                      const std::filesystem::path& folder) {
+                                      const std::filesystem::path& folder, const Notes& /*notes*/) {
   for (const Format& known : kFormats) {
     if (known.name != format) continue;
     ExportFolder files(folder);

@@ -56,8 +56,6 @@ class AlsTrainer final : public Trainer {
 };
 
 std::unique_ptr<Trainer> make_trainer(const TrainingContext& context, Options& options) {
-  if (context.data.documents)
-    context.notes("als takes only titles from the documents; ctr learns from their text");
   return std::make_unique<AlsTrainer>(context, options);
 }
 
@@ -67,7 +65,9 @@ ModelSpec als_spec() {
   std::vector<OptionSpec> options = ImplicitFactors::options(std::nullopt);
   options.insert(options.begin(),
                  {rank_option("factors", 200, kMaxRank), iterations_option(15), seed_option()});
-  return {{"als", "Recommends from likes alone, by weighted matrix factorization", Inputs::kLikes,
+  return {{"als",
+           "Recommends from likes alone, by weighted matrix factorization",
+           {{.likes = true}},
            options},
           make_trainer,
           nullptr,

@@ -60,18 +60,21 @@ Labels titles_of(LabelsView ids, const Dataset& data) {
 void put_corpus_labels(ModelParts& parts, const Dataset& data) {
   parts.text = data.documents->text;
   parts.put(tensor::kWords, data.documents->vocabulary);
+  parts.put(tensor::kBags, data.documents->bags);
   parts.put(tensor::kDocuments, data.documents->ids);
   parts.put(tensor::kDocumentTitles, titles_of(data.documents->ids, data));
 }
 
 void put_scorer(ModelParts& parts, const Dataset& data, Labels items, Matrix user_vectors,
                 Matrix item_vectors) {
-  parts.put(tensor::kUsers, data.likes->users);
+  parts.put(tensor::kUsers, data.ratings ? data.ratings->users : data.likes->users);
+  parts.put(data.ratings ? tensor::kRatings : tensor::kLikes,
+            data.ratings ? data.ratings->by_user : data.likes->by_user);
   parts.put(tensor::kItemTitles, titles_of(items, data));
   parts.put(tensor::kItems, std::move(items));
+  if (item_vectors.columns == 0) return;
   parts.put(tensor::kUserVectors, std::move(user_vectors));
   parts.put(tensor::kItemVectors, std::move(item_vectors));
-  parts.put(tensor::kLikes, data.likes->by_user);
 }
 
 }  // namespace topick

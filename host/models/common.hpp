@@ -26,11 +26,11 @@ std::int64_t topics_for(std::int32_t documents);
 /// The data set's titles for `ids`, or none if it has a title for none of them.
 Labels titles_of(LabelsView ids, const Dataset& data);
 
-/// Adds the ids and titles of the words and documents of a Topics view.
+/// Adds the documents: their ids, titles, words and bags.
 void put_corpus_labels(ModelParts& parts, const Dataset& data);
 
-/// Adds a Scorer. `items` starts with the liked items, in their order.
-void put_scorer(ModelParts& parts, const Dataset& data, Labels items, Matrix user_vectors,
-                Matrix item_vectors);
+/// Adds a Scorer of the likes or ratings. `items` starts with theirs, in their order.
+void put_scorer(ModelParts& parts, const Dataset& data, Labels items, Matrix user_vectors = {},
+                Matrix item_vectors = {});
 
 }  // namespace topick

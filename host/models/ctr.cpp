@@ -12,6 +12,7 @@
 #include "models/common.hpp"
 #include "models/gibbs_trainer.hpp"
 #include "models/implicit_factors.hpp"
+#include "models/items.hpp"
 #include "topick/error.hpp"
 #include "topick/topics.hpp"
 
@@ -19,33 +20,6 @@ namespace topick {
 namespace {
 
 constexpr int kFoldInSteps = 30;
-
-/// Liked items first, then those that have only text.
-struct Items {
-  Items(const Corpus& documents, const Likes& likes)
-      : ids(likes.items),
-        liked(ids.size()),
-        document_of(find_labels(documents.ids, ids)),
-        item_of(documents.ids.size(), -1) {
-    for (std::int32_t item = 0; item < liked; ++item) {
-      if (document_of[item] >= 0) item_of[document_of[item]] = item;
-    }
-    for (std::int32_t document = 0; document < documents.ids.size(); ++document) {
-      if (item_of[document] >= 0) continue;
-      item_of[document] = ids.size();
-      ids.push_back(documents.ids[document]);
-      document_of.push_back(document);
-    }
-  }
-
-  std::int32_t cold() const { return ids.size() - liked; }
-  std::int32_t with_both() const { return static_cast<std::int32_t>(item_of.size()) - cold(); }
-
-  Labels ids;
-  std::int32_t liked;
-  std::vector<std::int32_t> document_of;  ///< -1 for an item without text
-  std::vector<std::int32_t> item_of;
-};
 
 /// Steps 3 and 4 of the sweep for items that nobody has liked, with phi fixed.
 Matrix proportions_from_text(SparseRows bags, DeviceRows phi, float smoothing, Backend& backend) {
@@ -176,7 +150,7 @@ class CtrTrainer final : public Trainer {
 std::unique_ptr<Trainer> make_trainer(const TrainingContext& context, Options& options) {
   const Corpus& documents = *context.data.documents;
   const Likes& likes = *context.data.likes;
-  Items items(documents, likes);
+  Items items(documents, likes.items);
   if (items.with_both() == 0) {
     throw InputError(
         fmt::format("no liked item has a document: the likes have ids such as '{}', the documents "
@@ -208,8 +182,10 @@ ModelSpec ctr_spec() {
       {integer_option("lda-iterations", "Sweeps of the LDA that it starts from", 300, 1, 1e9),
        real_option("smoothing", "Prior count of each topic in an item", 1, 1e-4, 1e4),
        flag_option("fixed-topics", "Keep the topics and proportions that LDA found")});
-  return {{"ctr", "Topics and recommendations from text and likes together, new items included",
-           Inputs::kDocumentsAndLikes, options},
+  return {{"ctr",
+           "Topics and recommendations from text and likes together, new items included",
+           {{.documents = true, .likes = true}},
+           options},
           make_trainer,
           infer,
           solve_new_users,

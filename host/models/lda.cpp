@@ -79,7 +79,7 @@ ModelSpec lda_spec() {
   const LdaSettings defaults{};
   return {{"lda",
            "Topics from text, or from likes with users as documents",
-           Inputs::kDocumentsOrLikes,
+           {{.documents = true}, {.likes = true}},
            {rank_option("topics", std::nullopt, kMaxTopics),
             iterations_option(1000),
             seed_option(),

@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "backend/backend.hpp"
+#include "models/scoring.hpp"
 #include "topick/train.hpp"
 
 namespace topick {
@@ -29,6 +30,10 @@ struct TrainingContext {
   Notes notes;
   /// Runs a trainer to its end, for models that start from another.
   std::function<void(Trainer&)> fit;
+  /// For `update`: a model of this kind to go on from, trained on part of the data. Its users,
+  /// words and documents come first in the data, in their order; its items must be found by id. A
+  /// model that is solved in closed form may ignore it.
+  const Model* start = nullptr;
 };
 
 /// A row of the model table. Functions that make no sense for a model are null.
@@ -43,6 +48,13 @@ struct ModelSpec : ModelInfo {
   Matrix (*vectors_of_new_users)(const Model& model, MatrixView items, SparseView likes,
                                  Backend& backend) = nullptr;
   FoldIn vectors_of_new_items = nullptr;  ///< from their bags of words
+  /// For a model whose scores are not its vectors' products. `item_vectors`, if it has any, and
+  /// the scores both go on with the new items. The views outlive the result.
+  std::unique_ptr<Scoring> (*make_scoring)(const Model& model, MatrixView item_vectors,
+                                           SparseView new_bags) = nullptr;
+  /// For a model of ratings without vectors: a rating for each pair of known user and item.
+  std::vector<float> (*predict_pairs)(const Model& model, std::span<const std::int32_t> users,
+                                      std::span<const std::int32_t> items) = nullptr;
 };
 
 /// Throws InputError for an unknown name.

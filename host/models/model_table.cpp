@@ -1,4 +1,7 @@
 #include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
 
 #include "models/model_spec.hpp"
 #include "topick/error.hpp"
@@ -35,16 +38,27 @@ std::vector<const ModelInfo*> models() {
   return infos;
 }
 
-void ModelInfo::check_inputs(bool has_documents, bool has_likes) const {
-  if (inputs == Inputs::kLikes && !has_likes) throw InputError(name + " needs --likes");
-  if (inputs == Inputs::kDocumentsAndLikes && !(has_documents && has_likes)) {
-    throw InputError(name + " needs both --likes and --docs");
+std::string ModelInfo::needs() const {
+  std::vector<std::string> ways;
+  for (const Inputs way : inputs) {
+    std::vector<std::string_view> flags;
+    if (way.likes) flags.emplace_back("--likes");
+    if (way.ratings) flags.emplace_back("--ratings");
+    if (way.documents) flags.emplace_back("--docs");
+    ways.push_back(fmt::format("{}", fmt::join(flags, " and ")));
   }
-  if (inputs == Inputs::kDocumentsOrLikes && has_documents == has_likes) {
-    throw InputError(name + (has_likes ? " learns from --docs or from --likes, not from both: use "
-                                         "ctr for both, or --titles to name the liked items"
-                                       : " needs --docs or --likes"));
-  }
+  return fmt::format("{}", fmt::join(ways, ", or "));
+}
+
+Inputs ModelInfo::inputs_from(Inputs given) const {
+  if (std::ranges::count(inputs, given) > 0) return given;
+  // A model that can learn from text must not pass over it in silence.
+  const bool reads = std::ranges::any_of(inputs, &Inputs::documents);
+  const Inputs rest{.likes = given.likes, .ratings = given.ratings};
+  if (!reads && std::ranges::count(inputs, rest) > 0) return rest;
+  throw InputError(
+      fmt::format("{} needs {}, and nothing more{}", name, needs(),
+                  given.documents ? "; --titles names items without learning from them" : ""));
 }
 
 }  // namespace topick

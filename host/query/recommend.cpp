@@ -9,9 +9,10 @@
 #include "core/checks.hpp"
 #include "core/parallel.hpp"
 #include "core/tensor_names.hpp"
+#include "cpu/dense.hpp"
+#include "cpu/shortlist.hpp"
 #include "models/model_spec.hpp"
 #include "topick/error.hpp"
-#include "topick/topics.hpp"
 
 namespace topick {
 namespace {
@@ -37,6 +38,14 @@ std::vector<std::int32_t> known_items(LabelsView items, LabelsView ids, std::str
 
 }  // namespace
 
+struct Recommender::Batch {
+  Queries queries() const { return {likes, users, vectors}; }
+
+  SparseRows likes;
+  std::vector<std::int32_t> users;
+  Matrix vectors;
+};
+
 Recommender::Recommender(Model model, const Catalogue& catalogue, Device device, const Notes& notes)
     : scorer_(std::move(model)),
       device_(std::move(device)),
@@ -45,17 +54,19 @@ Recommender::Recommender(Model model, const Catalogue& catalogue, Device device,
       vectors_(scorer_.item_vectors) {
   if (catalogue.new_items) add_items(*catalogue.new_items, notes);
   if (catalogue.candidates) keep_candidates(*catalogue.candidates, notes);
+  if (const auto make_scoring = model_spec(scorer_.model.kind()).make_scoring) {
+    scoring_ = make_scoring(scorer_.model, vectors_, new_bags_);
+    return;
+  }
+  tensor::require(scorer_.has_vectors(), tensor::kItemVectors);
+  candidate_vectors_ = select_rows(vectors_, candidates_);
   ranker_ = device_.backend().ranker(candidates_.empty() ? vectors_ : candidate_vectors_);
 }
 
 Recommender::~Recommender() = default;
 
 void Recommender::add_items(const Corpus& documents, const Notes& notes) {
-  const ModelSpec::FoldIn vectors_of = model_spec(scorer_.model.kind()).vectors_of_new_items;
-  if (vectors_of == nullptr) {
-    throw InputError(scorer_.model.kind() + " cannot score an item by its text; ctr can");
-  }
-  check_bags(documents.bags, Topics(scorer_.model).words().size());
+  check_bags(documents.bags, vocabulary_of(scorer_.model).size());
   const std::vector<std::int32_t> places = find_labels(items_, documents.ids);
   const bool titled = !titles_.empty() || !documents.titles.empty();
   all_items_ = Labels(items_);
@@ -72,20 +83,24 @@ void Recommender::add_items(const Corpus& documents, const Notes& notes) {
     notes(fmt::format("{} of the {} new items have ids that the model knows, and keep its vectors",
                       places.size() - fresh.size(), places.size()));
   }
-  const Matrix added =
-      vectors_of(scorer_.model, select_rows(documents.bags, fresh), device_.backend());
+  items_ = all_items_;
+  titles_ = all_titles_;
+  new_bags_ = select_rows(documents.bags, fresh);
+  if (!scorer_.has_vectors()) return;
+
+  const ModelSpec::FoldIn vectors_of = model_spec(scorer_.model.kind()).vectors_of_new_items;
+  if (vectors_of == nullptr)
+    throw InputError(scorer_.model.kind() + " cannot score an item by its text");
+  const Matrix added = vectors_of(scorer_.model, new_bags_, device_.backend());
   tensor::require(added.columns == vectors_.columns, tensor::kItemVectors);
   all_vectors_.columns = vectors_.columns;
   all_vectors_.append(vectors_);
   all_vectors_.append(added);
-  items_ = all_items_;
-  titles_ = all_titles_;
   vectors_ = all_vectors_;
 }
 
 void Recommender::keep_candidates(LabelsView ids, const Notes& notes) {
   candidates_ = known_items(items_, ids, "candidates", notes);
-  candidate_vectors_ = select_rows(vectors_, candidates_);
   candidate_of_item_.assign(items_.size(), -1);
   for (std::int32_t i = 0; i < std::ssize(candidates_); ++i) candidate_of_item_[candidates_[i]] = i;
 }
@@ -100,37 +115,99 @@ std::vector<std::int32_t> Recommender::find_users(LabelsView ids) const {
   return found;
 }
 
-std::vector<Recommendations> Recommender::for_users(std::span<const std::int32_t> users,
-                                                    std::int32_t n) const {
+Recommender::Batch Recommender::batch_of(std::span<const std::int32_t> users) const {
   for (const std::int32_t user : users) {
     if (user < 0 || user >= scorer_.users.size())
       throw InputError(fmt::format("there is no user at position {}", user));
   }
-  return rank(select_rows(scorer_.user_vectors, users), select_rows(scorer_.likes, users), n);
+  Batch batch{select_rows(scorer_.likes, users),
+              {users.begin(), users.end()},
+              select_rows(scorer_.user_vectors, users)};
+  batch.likes.columns = items_.size();
+  return batch;
+}
+
+Recommender::Batch Recommender::batch_of(SparseView likes) const {
+  if (!is_well_formed(likes) || likes.columns != items_.size()) {
+    throw InputError(
+        "new users' likes must be sorted, compressed rows, with a column for each item");
+  }
+  Batch batch{copy_of(likes), std::vector<std::int32_t>(likes.rows(), -1)};
+  if (!scorer_.has_vectors()) return batch;
+  const auto vectors_of = model_spec(scorer_.model.kind()).vectors_of_new_users;
+  if (vectors_of == nullptr) throw InputError(scorer_.model.kind() + " cannot serve new users");
+  batch.vectors = vectors_of(scorer_.model, vectors_, batch.likes, device_.backend());
+  tensor::require(batch.vectors.columns == vectors_.columns, tensor::kItemVectors);
+  return batch;
+}
+
+std::vector<Recommendations> Recommender::for_users(std::span<const std::int32_t> users,
+                                                    std::int32_t n) const {
+  return rank(batch_of(users), n);
+}
+
+std::vector<Recommendations> Recommender::for_likes(SparseView likes, std::int32_t n) const {
+  return rank(batch_of(likes), n);
 }
 
 Recommendations Recommender::for_likes(LabelsView liked, std::int32_t n, const Notes& notes) const {
-  const auto vectors_of = model_spec(scorer_.model.kind()).vectors_of_new_users;
-  if (vectors_of == nullptr) throw InputError(scorer_.model.kind() + " cannot serve new users");
+  // To a model of ratings, a like is the best rating that it has seen.
+  const float value = scorer_.of_ratings && !scorer_.likes.values.empty()
+                          ? std::ranges::max(scorer_.likes.values)
+                          : 1;
   SparseRows likes{items_.size()};
   for (const std::int32_t item : known_items(items_, liked, "liked items", notes))
-    likes.add(item, 1);
+    likes.add(item, value);
   likes.end_row();
-  const Matrix vector = vectors_of(scorer_.model, vectors_, likes, device_.backend());
-  tensor::require(vector.columns == vectors_.columns, tensor::kItemVectors);
-  return rank(vector, std::move(likes), n).front();
+  return for_likes(likes, n).front();
 }
 
-std::vector<Recommendations> Recommender::rank(MatrixView vectors, SparseRows liked,
-                                               std::int32_t n) const {
+Matrix Recommender::scores(std::span<const std::int32_t> users) const {
+  return score(batch_of(users));
+}
+Matrix Recommender::scores(SparseView likes) const { return score(batch_of(likes)); }
+
+Matrix Recommender::score(const Batch& batch) const {
+  Matrix result(batch.likes.rows(), items_.size());
+  parallel_runs(result.rows, scoring_ ? Scoring::kBatch : 64,
+                [&](std::int32_t first, std::int32_t last) {
+                  const Queries some = batch.queries().slice(first, last - first);
+                  if (scoring_) {
+                    std::ranges::copy(scoring_->score(some).values, result[first].data());
+                  } else {
+                    cpu::inner_products(some.vectors, vectors_, result[first].data());
+                  }
+                });
+  return result;
+}
+
+std::vector<RankKey> Recommender::rank_by_scoring(const Queries& queries, SparseView excluded,
+                                                  std::int32_t n) const {
+  std::vector<RankKey> keys(std::int64_t{excluded.rows()} * n, kNoItem);
+  parallel_runs(excluded.rows(), Scoring::kBatch, [&](std::int32_t first, std::int32_t last) {
+    Matrix scores = scoring_->score(queries.slice(first, last - first));
+    for (std::int32_t row = first; row < last; ++row) {
+      const std::span<float> own = scores[row - first];
+      for (std::size_t i = 0; i < candidates_.size(); ++i) own[i] = own[candidates_[i]];
+      cpu::Shortlist list(n, excluded.indices_of(row));
+      list.offer(candidates_.empty() ? own : own.first(candidates_.size()), 0);
+      list.write(&keys[std::int64_t{row} * n]);
+    }
+  });
+  return keys;
+}
+
+std::vector<Recommendations> Recommender::rank(const Batch& batch, std::int32_t n) const {
   if (n < 1) throw InputError("-n must be at least 1");
   const std::int32_t pool = candidates_.empty() ? items_.size() : std::ssize(candidates_);
-  if (!candidates_.empty()) liked = rename_columns(liked, candidate_of_item_, pool);
+  const SparseRows excluded =
+      candidates_.empty() ? batch.likes : rename_columns(batch.likes, candidate_of_item_, pool);
   n = std::min(n, pool);
-  std::vector<RankKey> keys = ranker_->best(vectors, liked, n);
+  std::vector<RankKey> keys = scoring_ ? rank_by_scoring(batch.queries(), excluded, n)
+                                       : ranker_->best(batch.vectors, excluded, n);
 
-  std::vector<Recommendations> lists(vectors.rows);
-  parallel_runs(vectors.rows, 64, [&](std::int64_t first, std::int64_t last) {
+  std::vector<Recommendations> lists(excluded.rows());
+  parallel_runs(excluded.rows(), 64, [&](std::int64_t first, std::int64_t last) {
     for (std::int64_t row = first; row < last; ++row) {
       const std::span<RankKey> best = std::span(keys).subspan(row * n, n);
       std::ranges::sort(best, std::greater());

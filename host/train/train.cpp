@@ -50,7 +50,7 @@ void fit(Trainer& trainer, Backend& backend, const Observer& observer) {
 Model train(std::string_view name, const Dataset& data, const Options& options,
             const Device& device, const Observer& observer) {
   const ModelSpec& spec = model_spec(name);
-  spec.check_inputs(data.documents.has_value(), data.likes.has_value());
+  spec.inputs_from(data.inputs());
   ModelParts parts{spec.name, check_options(spec.options, options)};
   check_dataset(data);
 

@@ -43,17 +43,36 @@ struct Likes {
   SparseRows by_user;  ///< users x items; values are positive weights, 1 unless given
 };
 
+/// Who gave what which rating. Every user and every item has at least one.
+struct Ratings {
+  Labels users;
+  Labels items;
+  SparseRows by_user;  ///< users x items; values are finite, on any scale
+};
+
 /// What to call items when results are shown.
 struct Titles {
   Labels ids;
   Labels titles;
 };
 
+/// Which kinds of data there are.
+struct Inputs {
+  bool documents = false;
+  bool likes = false;
+  bool ratings = false;
+
+  bool operator==(const Inputs&) const = default;
+};
+
 /// Everything that a model is trained on. A document describes the item that has its id.
 struct Dataset {
   std::optional<Corpus> documents;
   std::optional<Likes> likes;
+  std::optional<Ratings> ratings;
   Titles titles;  ///< for items and documents that `documents` gives none
+
+  Inputs inputs() const { return {documents.has_value(), likes.has_value(), ratings.has_value()}; }
 };
 
 }  // namespace topick

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "topick/model.hpp"
+#include "topick/notes.hpp"
 
 namespace topick {
 
@@ -13,6 +14,7 @@ std::vector<std::string> export_formats();
 
 /// Writes the model into a folder, which is made if need be. Returns the names of the files.
 std::vector<std::string> export_model(const Model& model, std::string_view format,
-                                      const std::filesystem::path& folder);
+                                      const std::filesystem::path& folder,
+                                      const Notes& notes = ignore_notes);
 
 }  // namespace topick

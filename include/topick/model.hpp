@@ -68,6 +68,9 @@ class Model {
   std::shared_ptr<const ModelParts> parts_;
 };
 
+/// The words that a model reads new text with. Throws InputError if it was trained on none.
+LabelsView vocabulary_of(const Model& model);
+
 /// Throws InputError now if a model could not be saved there later.
 void check_writable(const std::filesystem::path& path);
 

@@ -28,6 +28,8 @@ struct DocumentsFile {
 
 Likes read_likes(const LikesFile& file, const Notes& notes = ignore_notes);
 
+Ratings read_ratings(const std::filesystem::path& path, const Notes& notes = ignore_notes);
+
 /// Reads documents to train on, and chooses their vocabulary.
 Corpus read_documents(const DocumentsFile& file, const TextSettings& text = {},
                       const Notes& notes = ignore_notes);

@@ -14,6 +14,8 @@
 namespace topick {
 
 class Ranker;
+class Scoring;
+struct Queries;
 
 struct Recommendation {
   std::int32_t item;  ///< a position in Recommender::items()
@@ -54,10 +56,23 @@ class Recommender {
   Recommendations for_likes(LabelsView liked, std::int32_t n,
                             const Notes& notes = ignore_notes) const;
 
+  /// For a batch of new users. `likes` has a column for each of items(), and weights or ratings.
+  std::vector<Recommendations> for_likes(SparseView likes, std::int32_t n) const;
+
+  /// The score of every one of items(), liked or not, candidate or not: keep the batches small.
+  Matrix scores(std::span<const std::int32_t> users) const;
+  Matrix scores(SparseView likes) const;
+
  private:
+  struct Batch;
+  Batch batch_of(std::span<const std::int32_t> users) const;
+  Batch batch_of(SparseView likes) const;
   void add_items(const Corpus& documents, const Notes& notes);
   void keep_candidates(LabelsView ids, const Notes& notes);
-  std::vector<Recommendations> rank(MatrixView vectors, SparseRows liked, std::int32_t n) const;
+  std::vector<Recommendations> rank(const Batch& batch, std::int32_t n) const;
+  std::vector<std::uint64_t> rank_by_scoring(const Queries& queries, SparseView excluded,
+                                             std::int32_t n) const;
+  Matrix score(const Batch& batch) const;
 
   Scorer scorer_;
   Device device_;
@@ -72,7 +87,9 @@ class Recommender {
   std::vector<std::int32_t> candidates_, candidate_of_item_;
   Matrix candidate_vectors_;
 
-  std::unique_ptr<Ranker> ranker_;
+  SparseRows new_bags_;
+  std::unique_ptr<Ranker> ranker_;    // for an inner product
+  std::unique_ptr<Scoring> scoring_;  // for any other model
 };
 
 }  // namespace topick

@@ -14,17 +14,18 @@
 
 namespace topick {
 
-enum class Inputs { kLikes, kDocumentsOrLikes, kDocumentsAndLikes };
-
 /// The public half of a row of the model table.
 struct ModelInfo {
   std::string name;
   std::string summary;
-  Inputs inputs;
+  std::vector<Inputs> inputs;  ///< each combination that it can train on
   std::vector<OptionSpec> options;
 
-  /// Throws InputError unless the model can train on these.
-  void check_inputs(bool has_documents, bool has_likes) const;
+  /// What it would learn from: all that is given, or else all but the documents, which then only
+  /// name the items. Throws InputError if it can use neither.
+  Inputs inputs_from(Inputs given) const;
+  /// Such as "--docs, or --likes".
+  std::string needs() const;
 };
 
 std::vector<const ModelInfo*> models();

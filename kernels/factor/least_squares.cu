@@ -77,10 +77,12 @@ class RowCache {
     __syncthreads();
     for (int j = threadIdx.x; j < count; j += blockDim.x) {
       const std::int64_t entry = span().begin + min(first + j, length_ - 1);
-      const float confidence = rows_.values[entry];
+      const float value = rows_.values[entry];
       const float unit = first + j < length_ ? problem_.unit : 0;
       columns_[j] = rows_.indices[entry];
-      weights_[j] = {confidence * unit, (confidence - problem_.ridge.background) * unit * unit};
+      weights_[j] = {
+          problem_.ridge.pull_of(value) * unit,
+          (problem_.ridge.confidence_of(value) - problem_.ridge.background) * unit * unit};
     }
     __syncthreads();
     for (int j = Lanes::in_block(); j < count; j += Lanes::per_block()) {

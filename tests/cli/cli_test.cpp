@@ -1,44 +1,19 @@
 // The programs, run as a user would run them.
-#include <gmock/gmock.h>
-#include <sys/wait.h>
-
 #include <cstring>
-#include <nlohmann/json.hpp>
 #include <numeric>
 
 #include "reference/reference.hpp"
-#include "support/scratch.hpp"
+#include "support/programs.hpp"
 
 namespace topick::test {
 namespace {
 
-using Json = nlohmann::json;
 using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::StartsWith;
 
-class Cli : public testing::Test {
+class Cli : public ProgramTest {
  protected:
-  int status_of(const std::string& command) {
-    const std::string programs = std::filesystem::read_symlink("/proc/self/exe").parent_path();
-    const std::string line = "cd '" + scratch_.folder().string() + "' && PATH='" + programs +
-                             "':$PATH && { " + command + "; } >stdout 2>stderr";
-    return WEXITSTATUS(std::system(line.c_str()));
-  }
-
-  std::string output(const std::string& command) {
-    EXPECT_EQ(status_of(command), 0) << command << "\n" << scratch_.read("stderr");
-    return scratch_.read("stdout");
-  }
-
-  Json json(const std::string& command) { return Json::parse(output(command + " --json")); }
-
-  void expect_refusal(const std::string& command, const std::string& words) {
-    EXPECT_EQ(status_of(command), 2) << command;
-    EXPECT_THAT(scratch_.read("stderr"), HasSubstr(words)) << command;
-    EXPECT_EQ(scratch_.read("stdout"), "") << command;
-  }
-
   Matrix read_npy(const std::string& name, std::int64_t rows, std::int64_t columns) {
     const std::string bytes = scratch_.read(name);
     const std::size_t data = 10 + static_cast<unsigned char>(bytes.at(8));
@@ -60,8 +35,6 @@ class Cli : public testing::Test {
                    "user,item\n007,A\n007,B\n7,A\n7,B\n7,C\n9007199254740993,C\n\"ан,на\",A\n");
     output("topick train als --likes likes.csv --factors 8 -o small.topick");
   }
-
-  Scratch scratch_;
 };
 
 TEST_F(Cli, TheMainJob) {
@@ -160,7 +133,7 @@ TEST_F(Cli, AWrongCallExitsWithTwoAndSaysWhy) {
   expect_refusal("topick", "--help");
   expect_refusal("topick frobnicate", "frobnicate");
   expect_refusal("topick train ldaa --likes likes.csv -o m", "no model 'ldaa'");
-  expect_refusal("topick train ctr --likes likes.csv -o m", "needs both");
+  expect_refusal("topick train ctr --likes likes.csv -o m", "needs --likes and --docs");
   expect_refusal("topick train lda --likes likes.csv --topics 16385 -o m", "from 1 to 16384");
   expect_refusal("topick train als --likes likes.csv --factors 1025 -o m", "from 1 to 1024");
   expect_refusal("topick train als --likes likes.csv --beta 1 -o m", "--beta");

@@ -72,7 +72,7 @@ TEST_F(ModelFile, ANewerVersionIsNamed) {
 
 TEST_F(ModelFile, ViewsCheckTheStructure) {
   parts_.put("sparse", SparseRows{5, {0, 2}, {1, 5}, {2, 3}});
-  parts_.put("item_vectors", Matrix(2, 2));
+  parts_.put("items", Labels{"x"});
   const Model model(parts_);
   EXPECT_THROW(model.sparse("sparse"), InputError);
   EXPECT_THROW(model.matrix("ids"), InputError);

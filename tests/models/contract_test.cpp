@@ -22,12 +22,11 @@ class Contract : public BackendTest {
   void for_each_model(const Dataset& all, Check check) {
     for (const ModelInfo* model : models()) {
       SCOPED_TRACE(model->name);
-      if (model->inputs == Inputs::kDocumentsAndLikes) {
-        check(model->name, all);
-        continue;
+      for (const Inputs inputs : model->inputs) {
+        if (inputs.ratings) continue;
+        check(model->name, Dataset{inputs.documents ? all.documents : std::nullopt,
+                                   inputs.likes ? all.likes : std::nullopt});
       }
-      check(model->name, Dataset{.likes = all.likes});
-      if (model->inputs == Inputs::kDocumentsOrLikes) check(model->name, Dataset{all.documents});
     }
   }
 

@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "commands.hpp"
+#include "inputs.hpp"
 #include "results.hpp"
 
 namespace topick::cli {
@@ -17,8 +18,8 @@ Json describe(const Model& model) {
     json.update({{"users", scorer.users.size()},
                  {"items", scorer.items.size()},
                  {"items_without_likes", scorer.items.size() - scorer.likes.columns},
-                 {"likes", scorer.likes.entries()},
-                 {"factors", scorer.item_vectors.columns}});
+                 {scorer.of_ratings ? "ratings" : "likes", scorer.likes.entries()}});
+    if (scorer.has_vectors()) json["factors"] = scorer.item_vectors.columns;
   }
   if (Topics::offered_by(model)) {
     const Topics topics(model);
@@ -58,32 +59,46 @@ void write_flat(const Json& json, const std::string& prefix, Results& results) {
   }
 }
 
-std::string_view needs_of(Inputs inputs) {
-  if (inputs == Inputs::kLikes) return "likes";
-  return inputs == Inputs::kDocumentsOrLikes ? "docs or likes" : "docs and likes";
-}
+struct Info {
+  void declare(Flags flags) { declare_model_file(flags, file); }
+  void run(const Common& common) const { print_info(Model::load(file), common.json); }
+
+  std::filesystem::path file;
+};
+
+struct ListModels {
+  void declare(Flags /*flags*/) {}
+  void run(const Common& common) const {
+    Results results(output_style(common.json), {"model", "needs", "summary"});
+    for (const ModelInfo* model : models())
+      results.id(model->name).id(model->needs()).text(model->summary);
+    results.finish();
+  }
+};
+
+struct ListDevices {
+  void declare(Flags /*flags*/) {}
+  void run(const Common& common) const {
+    Results results(output_style(common.json), {"device"});
+    for (const std::string& line : describe_devices()) results.text(line);
+    results.finish();
+  }
+};
 
 }  // namespace
 
-void run(const Info& call, const Common& common) {
-  const Json json = describe(Model::load(call.model));
-  if (common.json) return print_json(json);
+void print_info(const Model& model, bool as_json) {
+  const Json json = describe(model);
+  if (as_json) return print_json(json);
   Results results(output_style(false), {"name", "value"});
   write_flat(json, "", results);
   results.finish();
 }
 
-void run(const ListModels& /*call*/, const Common& common) {
-  Results results(output_style(common.json), {"model", "needs", "summary"});
-  for (const ModelInfo* model : models())
-    results.id(model->name).text(needs_of(model->inputs)).text(model->summary);
-  results.finish();
-}
-
-void run(const ListDevices& /*call*/, const Common& common) {
-  Results results(output_style(common.json), {"device"});
-  for (const std::string& line : describe_devices()) results.text(line);
-  results.finish();
+void add_describe(Flags program) {
+  program.command<Info>("info", "Describe a model");
+  program.command<ListModels>("models", "List the models that can be trained");
+  program.command<ListDevices>("devices", "List the devices");
 }
 
 }  // namespace topick::cli

@@ -2,7 +2,7 @@
 #include <numeric>
 
 #include "commands.hpp"
-#include "console.hpp"
+#include "inputs.hpp"
 #include "results.hpp"
 
 namespace topick::cli {
@@ -11,19 +11,36 @@ namespace {
 constexpr std::int64_t kBatchResults = 1 << 21;
 constexpr auto kNewUser = "new";
 
-Labels as_labels(const std::vector<std::string>& ids) {
-  Labels labels;
-  for (const std::string& id : ids) labels.push_back(id);
-  return labels;
-}
+struct Recommend {
+  void declare(Flags flags) {
+    declare_model_file(flags, file);
+    Flags who = flags.one_of_group("For whom");
+    who.value("--user", user_ids, "Users that the model knows");
+    who.toggle("--all-users", all_users, "Every user that the model knows");
+    who.value("--liked", liked, "A new user who likes these items");
+    flags.count("-n", count, 1, "Items for each user");
+    const Flag some =
+        flags.path("--candidates", candidates, "Recommend only these ids, one a line");
+    const Flag added = declare_documents(flags, new_items, "New items to add, known by their text");
+    flags.toggle("--only-new", only_new, "Recommend only the items of --docs")
+        .needs(added)
+        .excludes(some);
+  }
+  void run(const Common& common) const;
+
+  std::filesystem::path file, candidates;
+  std::vector<std::string> user_ids, liked;
+  bool all_users = false;
+  std::int32_t count = 10;
+  DocumentsFile new_items;
+  bool only_new = false;
+};
 
 Catalogue read_catalogue(const Recommend& call, const Model& model, const Notes& notes) {
   Catalogue catalogue;
   if (!call.new_items.path.empty()) {
-    if (!Topics::offered_by(model))
-      throw InputError(model.kind() + " has no topics to read --docs with; ctr has");
     catalogue.new_items =
-        read_new_documents(call.new_items, Topics(model).words(), model.parts().text, notes);
+        read_new_documents(call.new_items, vocabulary_of(model), model.parts().text, notes);
   }
   if (call.only_new) catalogue.candidates = catalogue.new_items->ids;
   if (!call.candidates.empty()) catalogue.candidates = read_item_ids(call.candidates);
@@ -53,34 +70,35 @@ class Lists {
   Results results_;
 };
 
-}  // namespace
-
-void run(const Recommend& call, const Common& common) {
+void Recommend::run(const Common& common) const {
   const Notes notes = notes_for(common);
-  const Model model = Model::load(call.model);
+  const Model model = Model::load(file);
   const Scorer scorer(model);
-  const double queries = call.all_users ? scorer.users.size() : call.users.size();
+  const double queries = all_users ? scorer.users.size() : user_ids.size();
   const Device device = open_device(common, queries * scorer.item_vectors.values().size());
-  const Recommender recommender(model, read_catalogue(call, model, notes), device, notes);
+  const Recommender recommender(model, read_catalogue(*this, model, notes), device, notes);
 
   Lists lists(recommender, output_style(common.json));
-  if (!call.liked.empty())
-    lists.write(kNewUser, recommender.for_likes(as_labels(call.liked), call.count, notes));
+  if (!liked.empty()) lists.write(kNewUser, recommender.for_likes(as_labels(liked), count, notes));
 
-  std::vector<std::int32_t> users = recommender.find_users(as_labels(call.users));
-  if (call.all_users) {
+  std::vector<std::int32_t> users = recommender.find_users(as_labels(user_ids));
+  if (all_users) {
     users.resize(scorer.users.size());
     std::iota(users.begin(), users.end(), 0);
   }
   const std::int64_t width =
-      std::min(call.count, recommender.items().size()) + scorer.user_vectors.columns;
+      std::min(count, recommender.items().size()) + scorer.user_vectors.columns;
   const std::size_t batch = kBatchResults / width + 1;
   for (std::size_t first = 0; first < users.size(); first += batch) {
     const std::span some = std::span(users).subspan(first, std::min(batch, users.size() - first));
-    const std::vector<Recommendations> found = recommender.for_users(some, call.count);
+    const std::vector<Recommendations> found = recommender.for_users(some, count);
     for (std::size_t i = 0; i < some.size(); ++i) lists.write(scorer.users[some[i]], found[i]);
   }
   lists.finish();
 }
+
+}  // namespace
+
+void add_recommend(Flags program) { program.command<Recommend>("recommend", "Recommend items"); }
 
 }  // namespace topick::cli

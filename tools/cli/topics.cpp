@@ -2,7 +2,7 @@
 #include <nlohmann/json.hpp>
 
 #include "commands.hpp"
-#include "console.hpp"
+#include "inputs.hpp"
 #include "results.hpp"
 
 namespace topick::cli {
@@ -34,16 +34,27 @@ struct Names {
   }
 };
 
-}  // namespace
+struct ShowTopics {
+  void declare(Flags flags) {
+    declare_model_file(flags, file);
+    flags.count("-n,--words", word_count, 1, "Words for each topic");
+    flags.count("--examples", example_count, 0, "Typical documents for each topic");
+  }
+  void run(const Common& common) const;
 
-void run(const ShowTopics& call, const Common& common) {
-  const Topics topics(Model::load(call.model));
+  std::filesystem::path file;
+  std::int32_t word_count = 10;
+  std::int32_t example_count = 0;
+};
+
+void ShowTopics::run(const Common& common) const {
+  const Topics topics(Model::load(file));
   const Names words{topics.words(), topics.word_titles()};
   const Names documents{topics.documents(), topics.document_titles()};
   const std::vector<float> shares = topics.shares();
-  const auto top_words = topics.top_words(call.words);
-  const bool has_examples = call.documents > 0;
-  const auto examples = has_examples ? topics.top_documents(call.documents) : decltype(top_words)();
+  const auto top_words = topics.top_words(word_count);
+  const bool has_examples = example_count > 0;
+  const auto examples = has_examples ? topics.top_documents(example_count) : decltype(top_words)();
 
   if (common.json) {
     Json json = Json::array();
@@ -66,11 +77,22 @@ void run(const ShowTopics& call, const Common& common) {
   results.finish();
 }
 
-void run(const Infer& call, const Common& common) {
-  const Model model = Model::load(call.model);
+struct Infer {
+  void declare(Flags flags) {
+    declare_model_file(flags, file);
+    declare_documents(flags, documents, "A table of documents, lines of text, or LDA-C").required();
+  }
+  void run(const Common& common) const;
+
+  std::filesystem::path file;
+  DocumentsFile documents;
+};
+
+void Infer::run(const Common& common) const {
+  const Model model = Model::load(file);
   const Topics topics(model);
   const Corpus corpus =
-      read_new_documents(call.documents, topics.words(), model.parts().text, notes_for(common));
+      read_new_documents(documents, topics.words(), model.parts().text, notes_for(common));
   // A document's result must not depend on its batch, so neither may the choice of device.
   const Device device(common.device == "auto" ? "cpu" : common.device);
 
@@ -87,6 +109,13 @@ void run(const Infer& call, const Common& common) {
     }
   }
   results.finish();
+}
+
+}  // namespace
+
+void add_topics(Flags program) {
+  program.command<ShowTopics>("topics", "Show a model's topics");
+  program.command<Infer>("infer", "Find the topics of new documents");
 }
 
 }  // namespace topick::cli

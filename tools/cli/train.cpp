@@ -1,63 +1,46 @@
-#include <fmt/format.h>
-
-#include <filesystem>
 #include <limits>
 
 #include "commands.hpp"
-#include "console.hpp"
+#include "inputs.hpp"
 
 namespace topick::cli {
 namespace {
 
-void check_output(const Train& call) {
-  using Path = std::filesystem::path;
-  for (const Path& input : {call.likes.path, call.documents.path, call.documents.vocabulary,
-                            Path(call.titles), Path(call.stop_words)}) {
-    if (std::error_code absent; std::filesystem::equivalent(input, call.output, absent)) {
-      throw InputError(fmt::format("-o {} would overwrite an input", call.output));
-    }
+struct Train {
+  void declare(Flags flags) {
+    flags.path("-o,--output", output, "Where to save the model").required();
+    declare_options(flags, *info, options);
+    files.declare(flags);
+    files.declare_text(flags);
   }
-  check_writable(call.output);
-}
 
-Dataset read_dataset(const Train& call, const ModelInfo& model, const Notes& notes) {
-  Dataset data;
-  if (!call.likes.path.empty()) data.likes = read_likes(call.likes, notes);
-  if (!call.titles.empty()) {
-    data.titles = read_titles({.path = call.titles, .id_column = call.documents.id_column}, notes);
+  void run(const Common& common) const {
+    // Everything that can be wrong with the call is found before the slow parts.
+    const Inputs used = info->inputs_from(files.given());
+    check_options(info->options, options);
+    files.refuse_to_overwrite(output);
+    check_writable(output);
+    const Device device = open_device(common, std::numeric_limits<double>::infinity());
+
+    const Observer observer = observer_for(common);
+    const Model model =
+        train(info->name, files.read(used, observer.notes), options, device, observer);
+    model.save(output);
+    observer.notes("saved " + output.string());
+    if (common.json) print_info(model, true);
   }
-  if (call.documents.path.empty()) return data;
-  if (model.inputs == Inputs::kLikes) {
-    notes(model.name + " takes only titles from --docs; ctr learns from the text");
-    if (call.titles.empty()) data.titles = read_titles(call.documents, notes);
-    return data;
-  }
-  TextSettings text = call.text;
-  if (call.stop_words == "none") {
-    text.stop_words.emplace();
-  } else if (!call.stop_words.empty()) {
-    text.stop_words = read_words(call.stop_words);
-  }
-  data.documents = read_documents(call.documents, text, notes);
-  return data;
-}
+
+  const ModelInfo* info;
+  std::filesystem::path output;
+  DataFiles files;
+  Options options;
+};
 
 }  // namespace
 
-void run(const Train& call, const Common& common) {
-  // Everything that can be wrong with the call is found before the slow parts.
-  const ModelInfo& info = model_info(call.model);
-  info.check_inputs(!call.documents.path.empty(), !call.likes.path.empty());
-  check_options(info.options, call.options);
-  check_output(call);
-  const Device device = open_device(common, std::numeric_limits<double>::infinity());
-
-  const Observer observer = observer_for(common);
-  const Dataset data = read_dataset(call, info, observer.notes);
-  const Model model = train(call.model, data, call.options, device, observer);
-  model.save(call.output);
-  observer.notes("saved " + call.output);
-  if (common.json) run(Info{call.output}, common);
+void add_train(Flags program) {
+  Flags family = program.family("train", "Train a model");
+  for (const ModelInfo* info : models()) family.command(info->name, info->summary, Train{info});
 }
 
 }  // namespace topick::cli

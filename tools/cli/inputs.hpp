@@ -1,0 +1,41 @@
+// The flags that name data and options, for every command that takes them.
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "flags.hpp"
+#include "topick/topick.hpp"
+
+namespace topick::cli {
+
+/// Adds --docs, which it returns, and the flags that say how to read it.
+Flag declare_documents(Flags flags, DocumentsFile& file, const std::string& help);
+/// Adds a flag for each of a model's options.
+void declare_options(Flags flags, const ModelInfo& model, Options& options);
+/// Adds the positional FILE.
+void declare_model_file(Flags flags, std::filesystem::path& path);
+
+Labels as_labels(const std::vector<std::string>& ids);
+
+struct DataFiles {
+  /// Adds --likes, --ratings, --docs and --titles.
+  void declare(Flags flags);
+  /// Adds the flags for stop words and pruning.
+  void declare_text(Flags flags);
+
+  Inputs given() const;
+  /// Throws InputError if `output` is one of the files.
+  void refuse_to_overwrite(const std::filesystem::path& output) const;
+  /// Reads what was given. Unless it is among `wanted`, --docs gives only titles.
+  Dataset read(Inputs wanted, const Notes& notes) const;
+
+  LikesFile likes;
+  std::filesystem::path ratings;
+  DocumentsFile documents;
+  std::filesystem::path titles, stop_words;
+  TextSettings text;
+};
+
+}  // namespace topick::cli

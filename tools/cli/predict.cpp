@@ -1,0 +1,7 @@
+#include "commands.hpp"
+
+namespace topick::cli {
+
+void add_predict(Flags /*program*/) {}
+
+}  // namespace topick::cli
