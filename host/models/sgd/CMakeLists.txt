@@ -1,0 +1,1 @@
+target_sources(topick_models PRIVATE biases.cpp)

@@ -1,0 +1,119 @@
+#include "topick/predict.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "core/parallel.hpp"
+#include "models/model_spec.hpp"
+#include "models/sgd/biases.hpp"
+#include "topick/error.hpp"
+#include "topick/recommend.hpp"
+
+namespace topick {
+namespace {
+
+using Positions = std::span<const std::int32_t>;
+
+std::vector<float> scores_by_vectors(const Scorer& scorer, Positions users, Positions items) {
+  std::vector<float> scores(users.size());
+  parallel_runs(std::ssize(users), 4096, [&](std::int64_t first, std::int64_t last) {
+    for (std::int64_t i = first; i < last; ++i) {
+      const std::span<const float> user = scorer.user_vectors[users[i]];
+      scores[i] = static_cast<float>(
+          std::inner_product(user.begin(), user.end(), scorer.item_vectors[items[i]].begin(), 0.0));
+    }
+  });
+  return scores;
+}
+
+/// Scores the whole catalogue once for each user, and picks out the pairs.
+std::vector<float> scores_by_user(const Scorer& scorer, Positions users, Positions items) {
+  std::vector<std::int32_t> order(users.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::sort(order, {}, [&](std::int32_t pair) { return users[pair]; });
+
+  const Recommender recommender(scorer.model);
+  const std::size_t batch_size = std::max((1 << 24) / scorer.items.size(), Scoring::kBatch);
+  std::vector<float> scores(users.size());
+  for (auto next = order.begin(); next != order.end();) {
+    std::vector<std::int32_t> batch;
+    for (auto pair = next; pair != order.end() && batch.size() < batch_size; ++pair) {
+      if (batch.empty() || batch.back() != users[*pair]) batch.push_back(users[*pair]);
+    }
+    const Matrix all = recommender.scores(batch);
+    for (std::int64_t row = 0; row < all.rows; ++row) {
+      for (; next != order.end() && users[*next] == batch[row]; ++next)
+        scores[*next] = all[row][items[*next]];
+    }
+  }
+  return scores;
+}
+
+std::vector<float> known_scores(const Scorer& scorer, Positions users, Positions items) {
+  const ModelSpec& spec = model_spec(scorer.model.kind());
+  if (spec.predict_pairs != nullptr) return spec.predict_pairs(scorer.model, users, items);
+  if (spec.make_scoring == nullptr && scorer.has_vectors())
+    return scores_by_vectors(scorer, users, items);
+  return scores_by_user(scorer, users, items);
+}
+
+/// The mean score of users spread evenly through the model, and how each item's differs from it.
+Biases typical_scores(const Scorer& scorer) {
+  std::vector<std::int32_t> sample(std::min(scorer.users.size(), 64));
+  for (std::size_t i = 0; i < sample.size(); ++i)
+    sample[i] = static_cast<std::int32_t>(i * scorer.users.size() / sample.size());
+  const Matrix scores = Recommender(scorer.model).scores(sample);
+  const double mean = std::accumulate(scores.values.begin(), scores.values.end(), 0.0) /
+                      static_cast<double>(scores.values.size());
+  Biases typical{static_cast<float>(mean), std::vector<float>(scorer.users.size()),
+                 std::vector<float>(scores.columns)};
+  for (std::int64_t row = 0; row < scores.rows; ++row) {
+    for (std::int64_t item = 0; item < scores.columns; ++item)
+      typical.items[item] += (scores[row][item] - typical.mean) / static_cast<float>(scores.rows);
+  }
+  return typical;
+}
+
+Biases fallbacks_of(const Scorer& scorer) {
+  Biases biases = scorer.of_ratings ? fit_biases(scorer.likes) : typical_scores(scorer);
+  biases.items.resize(scorer.items.size());  // for those known only by their text
+  return biases;
+}
+
+}  // namespace
+
+std::vector<Prediction> predict(const Model& model, LabelsView users, LabelsView items) {
+  if (users.size() != items.size()) throw InputError("each pair needs one user and one item");
+  const Scorer scorer(model);
+  const std::vector<std::int32_t> user_of = find_labels(scorer.users, users);
+  const std::vector<std::int32_t> item_of = find_labels(scorer.items, items);
+
+  std::vector<std::int32_t> known_users, known_items;
+  for (std::int32_t pair = 0; pair < users.size(); ++pair) {
+    if (user_of[pair] < 0 || item_of[pair] < 0) continue;
+    known_users.push_back(user_of[pair]);
+    known_items.push_back(item_of[pair]);
+  }
+  const std::vector<float> known = known_scores(scorer, known_users, known_items);
+  const Biases biases = known.size() < user_of.size() ? fallbacks_of(scorer) : Biases{};
+  std::ranges::minmax_result<float> range{-INFINITY, INFINITY};
+  if (scorer.of_ratings && !scorer.likes.values.empty())
+    range = std::ranges::minmax(scorer.likes.values);
+
+  std::vector<Prediction> predictions(users.size());
+  auto next_known = known.begin();
+  for (std::int32_t pair = 0; pair < users.size(); ++pair) {
+    const std::int32_t user = user_of[pair], item = item_of[pair];
+    const auto unknown = static_cast<Unknown>((user < 0 ? 1 : 0) + (item < 0 ? 2 : 0));
+    const float score = unknown == Unknown::kNothing
+                            ? *next_known++
+                            : biases.mean + (user < 0 ? 0 : biases.users[user]) +
+                                  (item < 0 ? 0 : biases.items[item]);
+    if (!std::isfinite(score)) throw Error("a score overflows: the model is unusable");
+    predictions[pair] = {std::clamp(score, range.min, range.max), unknown};
+  }
+  return predictions;
+}
+
+}  // namespace topick
