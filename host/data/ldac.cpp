@@ -116,7 +116,8 @@ WordCounts read_ldac(LineReader& lines, const std::filesystem::path& vocabulary,
     notes(fmt::format("{}: skipped {}; an empty document is written 0", lines.name(),
                       count_of(blank, "blank line")));
   }
-  merge_repeats(bags, [&](double sum, std::int32_t row) {
+  merge_repeats(bags, [&](std::span<const float> parts, std::int32_t row) {
+    const double sum = sum_of(parts);
     if (sum <= kMaxWordCount) return sum;
     throw InputError(lines.name(), line_of[row],
                      fmt::format("a word's counts add up to more than {}", kMaxWordCount));

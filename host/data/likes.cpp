@@ -18,45 +18,54 @@ namespace {
 
 constexpr float kMaxWeight = std::numeric_limits<float>::max();
 
-/// Likes in the order of their file. A run is a stretch of one user's likes.
+/// Likes or ratings in the order of their file. A run is a stretch of one user's.
 struct Runs {
   LabelIndex users;
   LabelIndex items;
   std::vector<std::int32_t> owners;
   SparseRows likes;  ///< runs x items
+  Labels times;      ///< one for each entry of `likes`, or none
   bool weighted = false;
 };
 
-float weight_in(const TableReader& table, int column, char separator) {
+float value_in(const TableReader& table, int column, char separator, Value kind) {
   const std::string_view field = table[column];
   if (const auto whole = to_number<std::uint32_t>(field)) return *whole;
-  const std::size_t mark = field.find_first_of(separator == ';' ? ",." : ",");
-  if (mark >= 1 && mark <= 3 && field.size() == mark + 4 && field[0] != '0') {
+  const bool is_weight = kind == Value::kWeight;
+  const std::string_view noun = is_weight ? "weight" : "rating";
+  std::string digits(field.substr(field.starts_with('+') || field.starts_with('-') ? 1 : 0));
+  const std::size_t mark = digits.find_first_of(separator == ';' ? ",." : ",");
+  if (mark >= 1 && mark <= 3 && digits.size() == mark + 4 && digits[0] != '0') {
     table.fail(
-        fmt::format("the weight {} may hold decimals or thousands; write it with no mark, or with "
+        fmt::format("the {} {} may hold decimals or thousands; write it with no mark, or with "
                     "another number of decimals",
-                    excerpt(field)));
+                    noun, excerpt(field)));
   }
-  std::string spelling(field.substr(field.starts_with('+') ? 1 : 0));
-  std::ranges::replace(spelling, ',', '.');
-  const std::optional<float> weight = to_number<float>(spelling);
-  if (!weight || !(*weight >= 0 && *weight <= kMaxWeight)) {
-    table.fail(fmt::format("the weight {} is not a finite number of 0 or more", excerpt(field)));
+  std::ranges::replace(digits, ',', '.');
+  const float size = to_number<float>(digits).value_or(-1);
+  const float value = field.starts_with('-') ? -size : size;
+  if (!(size >= 0 && size <= kMaxWeight) || (is_weight && value < 0)) {
+    table.fail(fmt::format("the {} {} is not a finite number{}", noun, excerpt(field),
+                           is_weight ? " of 0 or more" : ""));
   }
-  return *weight;
+  return value;
 }
 
-void read_table(LineReader& lines, const Layout& layout, Runs& runs, const Notes& notes) {
-  const LikesColumns columns = choose_likes_columns(lines, layout, notes);
-  runs.weighted = columns.weight.has_value();
+void read_table(LineReader& lines, const Layout& layout, Value kind, bool wants_times, Runs& runs,
+                const Notes& notes) {
+  const LikesColumns columns = choose_likes_columns(lines, layout, kind, wants_times, notes);
+  runs.weighted = columns.value.has_value();
   TableReader table(lines, layout,
-                    "quote ids that hold the separator, or pass --likes-format lists", notes);
+                    kind == Value::kWeight
+                        ? "quote ids that hold the separator, or pass --likes-format lists"
+                        : "quote fields that hold the separator",
+                    notes);
   std::int64_t zeros = 0;
   while (table.next()) {
     const std::string_view user = table.id(columns.user);
     const std::string_view item = table.id(columns.item);
-    const float weight = columns.weight ? weight_in(table, *columns.weight, layout.separator) : 1;
-    if (weight == 0) {
+    const float value = columns.value ? value_in(table, *columns.value, layout.separator, kind) : 1;
+    if (value == 0 && kind == Value::kWeight) {
       ++zeros;
       continue;
     }
@@ -65,8 +74,11 @@ void read_table(LineReader& lines, const Layout& layout, Runs& runs, const Notes
       runs.owners.push_back(runs.users.add(user));
       runs.likes.end_row();
     }
-    runs.likes.add(runs.items.add(item), weight);
+    runs.likes.add(runs.items.add(item), value);
     ++runs.likes.offsets.back();
+    if (!columns.time) continue;
+    if (runs.times.size() == kMaxLabels) table.fail("too many rows to keep their times");
+    runs.times.push_back(table[*columns.time]);
   }
   if (zeros > 0)
     notes(fmt::format("{}: skipped {} of weight 0", lines.name(), count_of(zeros, "row")));
@@ -186,45 +198,109 @@ SparseRows group_by_user(const Runs& runs) {
   return grouped;
 }
 
-}  // namespace
-
-Ratings read_ratings(const std::filesystem::path& path, const Notes& notes) {
-  Likes weighted = read_likes({path, LikesFormat::kTable}, notes);
-  return {std::move(weighted.users), std::move(weighted.items), std::move(weighted.by_user)};
+/// For each entry of `by_user`, the time in the last row of its pair.
+Labels times_of_entries(const Runs& runs, SparseView by_user) {
+  std::vector<std::int32_t> last_rows(by_user.entries());
+  for (std::int32_t run = 0, row = 0; run < runs.likes.rows(); ++run) {
+    const auto items = by_user.indices_of(runs.owners[run]);
+    for (const std::int32_t item : runs.likes.view().indices_of(run))
+      last_rows[&*std::ranges::lower_bound(items, item) - by_user.indices.data()] = row++;
+  }
+  Labels times;
+  for (const std::int32_t row : last_rows) times.push_back(runs.times[row]);
+  return times;
 }
 
-Likes read_likes(const LikesFile& file, const Notes& notes) {
+/// Likes or Ratings, with `merge(values, user)` for the value of each pair.
+template <class Data, class Merge>
+Timed<Data> by_user(Runs& runs, const LineReader& lines, Value kind, Merge merge,
+                    const Notes& notes) {
+  const std::int64_t rows = runs.likes.offsets.back();
+  const bool is_rating = kind == Value::kRating;
+  if (rows == 0) {
+    lines.fail_file(
+        is_rating
+            ? "no ratings found; expected rows of 'user,item,rating'"
+            : "no likes found; expected rows of 'user,item' or lines of 'user item item ...'");
+  }
+  // Where each user is one run, as in most files, the runs are the rows.
+  runs.likes.columns = runs.items.size();
+  SparseRows matrix = runs.likes.rows() == runs.users.size() && runs.times.empty()
+                          ? std::exchange(runs.likes, {})
+                          : group_by_user(runs);
+  merge_repeats(matrix, merge);
+  const std::int64_t pairs = matrix.view().entries();
+  if (pairs < rows) {
+    notes(fmt::format("{}: {} {}", lines.name(), is_rating ? "kept the last rating of" : "merged",
+                      count_of(rows - pairs, "repeated pair")));
+  }
+  notes(fmt::format("read {} of {} by {}", count_of(pairs, is_rating ? "rating" : "like"),
+                    count_of(runs.items.size(), "item"), count_of(runs.users.size(), "user")));
+  Labels times = runs.times.empty() ? Labels() : times_of_entries(runs, matrix);
+  return {{std::move(runs.users).release(), std::move(runs.items).release(), std::move(matrix)},
+          std::move(times)};
+}
+
+Timed<Likes> likes_in(const LikesFile& file, bool wants_times, const Notes& notes) {
   LineReader lines(file.path);
   const Layout layout = find_likes_layout(lines);
   const bool detect = file.format == LikesFormat::kDetect;
   Runs runs;
   if (file.format == LikesFormat::kTable || layout.is_json ||
       (detect && is_likes_table(lines, layout))) {
-    read_table(lines, layout, runs, notes);
+    read_table(lines, layout, Value::kWeight, wants_times, runs, notes);
   } else {
     read_lists(lines, layout, detect, runs, notes);
   }
-  const std::int64_t pairs = runs.likes.offsets.back();
-  if (pairs == 0)
-    lines.fail_file(
-        "no likes found; expected rows of 'user,item' or lines of 'user item item ...'");
-
-  // Where each user is one run, as in most files, the runs are the rows.
-  runs.likes.columns = runs.items.size();
-  SparseRows by_user =
-      runs.likes.rows() == runs.users.size() ? std::move(runs.likes) : group_by_user(runs);
-  merge_repeats(by_user, [&](double sum, std::int32_t user) {
+  const auto add = [&](std::span<const float> weights, std::int32_t user) {
+    const double sum = sum_of(weights);
     if (sum > kMaxWeight)
       lines.fail_file(
           fmt::format("the weights of user {} add up to infinity", excerpt(runs.users[user])));
     return runs.weighted ? sum : 1;
-  });
-  const std::int64_t likes = by_user.view().entries();
-  if (likes < pairs)
-    notes(fmt::format("{}: merged {}", lines.name(), count_of(pairs - likes, "repeated pair")));
-  notes(fmt::format("read {} of {} by {}", count_of(likes, "like"),
-                    count_of(runs.items.size(), "item"), count_of(runs.users.size(), "user")));
-  return {std::move(runs.users).release(), std::move(runs.items).release(), std::move(by_user)};
+  };
+  return by_user<Likes>(runs, lines, Value::kWeight, add, notes);
+}
+
+Timed<Ratings> ratings_in(const std::filesystem::path& path, bool wants_times, const Notes& notes) {
+  LineReader lines(path);
+  Runs runs;
+  read_table(lines, find_likes_layout(lines), Value::kRating, wants_times, runs, notes);
+  const auto last = [](std::span<const float> ratings, std::int32_t) { return ratings.back(); };
+  return by_user<Ratings>(runs, lines, Value::kRating, last, notes);
+}
+
+}  // namespace
+
+Likes read_likes(const LikesFile& file, const Notes& notes) {
+  return likes_in(file, false, notes).data;
+}
+
+Ratings read_ratings(const std::filesystem::path& path, const Notes& notes) {
+  return ratings_in(path, false, notes).data;
+}
+
+Timed<Likes> read_timed_likes(const LikesFile& file, const Notes& notes) {
+  return likes_in(file, true, notes);
+}
+
+Timed<Ratings> read_timed_ratings(const std::filesystem::path& path, const Notes& notes) {
+  return ratings_in(path, true, notes);
+}
+
+Pairs read_pairs(const std::filesystem::path& path, const Notes& notes) {
+  LineReader lines(path);
+  const Layout layout = find_likes_layout(lines);
+  const LikesColumns columns = choose_likes_columns(lines, layout, Value::kNone, false, notes);
+  Pairs pairs;
+  for (TableReader table(lines, layout, "quote ids that hold the separator", notes);
+       table.next();) {
+    if (pairs.users.size() == kMaxLabels) table.fail("too many rows");
+    pairs.users.push_back(table.id(columns.user));
+    pairs.items.push_back(table.id(columns.item));
+  }
+  if (pairs.users.empty()) lines.fail_file("no pairs found; expected rows of 'user,item'");
+  return pairs;
 }
 
 }  // namespace topick

@@ -1,4 +1,4 @@
-// Whether a file of likes is a table, and what its columns hold.
+// Whether a file of likes is a table, and what the columns of likes, ratings or pairs hold.
 #pragma once
 
 #include <fmt/format.h>
@@ -22,12 +22,18 @@ constexpr std::string_view kItemNames =
 constexpr std::string_view kWeightNames =
     "weight weights count counts plays playcount listens clicks views quantity confidence value "
     "score rating";
+constexpr std::string_view kRatingNames =
+    "rating ratings stars score bookrating overall rate grade";
 constexpr std::string_view kTimeNames = "timestamp time date datetime ts createdat";
+
+/// What a row holds besides a user and an item.
+enum class Value { kNone, kWeight, kRating };
 
 struct LikesColumns {
   int user = 0;
   int item = 0;
-  std::optional<int> weight;
+  std::optional<int> value;
+  std::optional<int> time;
 };
 
 inline Layout find_likes_layout(LineReader& lines) {
@@ -86,40 +92,66 @@ inline bool is_likes_table(LineReader& lines, const Layout& layout) {
                   most));
 }
 
-inline LikesColumns choose_likes_columns(const LineReader& lines, const Layout& layout,
-                                         const Notes& notes) {
+inline LikesColumns choose_likes_columns(const LineReader& lines, const Layout& layout, Value kind,
+                                         bool wants_times, const Notes& notes) {
   const std::optional<int> user = find_column(layout.header, kUserNames);
   const std::optional<int> item = find_column(layout.header, kItemNames);
-  const std::optional<int> time = find_column(layout.header, kTimeNames);
-  const std::optional<int> weight = find_column(layout.header, kWeightNames);
+  std::optional<int> time = find_column(layout.header, kTimeNames);
+  std::optional<int> value = find_column(layout.header, kRatingNames);
+  if (kind != Value::kRating || !value) value = find_column(layout.header, kWeightNames);
 
   std::vector<int> spare;
   for (int column = 0; column < layout.width; ++column) {
     const bool is_row_number = !layout.header.empty() && layout.header[column].empty();
-    if (!is_row_number && column != user && column != item && column != time && column != weight)
+    if (!is_row_number && column != user && column != item && column != time && column != value)
       spare.push_back(column);
   }
   const auto take_spare = [&] {
     if (spare.empty())
       lines.fail_file(
-          "a table of likes needs a column of users and one of items, separated by commas, "
-          "semicolons or tabs");
+          "the table needs a column of users and one of items, separated by commas, semicolons "
+          "or tabs");
     const int column = spare.front();
     spare.erase(spare.begin());
     return column;
   };
-  LikesColumns columns{user ? *user : take_spare(), item ? *item : take_spare(), weight};
-  // Beside named columns, an unknown one may be anything. Among unnamed ones, the third is the
-  // weight.
-  if (!weight && !user && !item && !spare.empty() && !layout.all_in_column(spare[0], is_time) &&
-      !layout.all_in_column(spare[0], is_empty)) {
-    columns.weight = take_spare();
-  }
+  LikesColumns columns{user ? *user : take_spare(), item ? *item : take_spare()};
 
-  notes(fmt::format("{}: users from {}, items from {}{}{}", lines.name(),
-                    layout.describe(columns.user), layout.describe(columns.item),
-                    columns.weight ? ", weights from " + layout.describe(*columns.weight) : "",
-                    layout.describe_ignored({{columns.user, columns.item, columns.weight}})));
+  const auto holds_times = [&](int column) { return layout.all_in_column(column, is_time); };
+  // Beside named columns, an unknown one may be anything. Among unnamed ones, the third is the
+  // value.
+  if (!value && !user && !item && !spare.empty() && !holds_times(spare[0]) &&
+      !layout.all_in_column(spare[0], is_empty)) {
+    value = take_spare();
+  }
+  std::vector<int> others;
+  for (const int column : spare) {
+    if (!holds_times(column)) {
+      others.push_back(column);
+    } else if (!time) {
+      time = column;
+    }
+  }
+  if (kind == Value::kRating && !value) {
+    if (others.size() != 1) {
+      lines.fail_file(
+          "no column of ratings; name it 'rating' in a header, or pass a file without ratings "
+          "as --likes");
+    }
+    value = others[0];
+  }
+  if (kind != Value::kNone) columns.value = value;
+  if (wants_times) columns.time = time;
+
+  const auto mention = [&](std::string_view what, std::optional<int> column) {
+    return column ? fmt::format(", {} from {}", what, layout.describe(*column)) : "";
+  };
+  notes(fmt::format(
+      "{}: users from {}{}{}{}{}", lines.name(), layout.describe(columns.user),
+      mention("items", columns.item),
+      mention(kind == Value::kRating ? "ratings" : "weights", columns.value),
+      mention("times", columns.time),
+      layout.describe_ignored({{columns.user, columns.item, columns.value, columns.time}})));
   return columns;
 }
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <numeric>
+#include <span>
 #include <utility>
 #include <vector>
 
@@ -10,7 +12,12 @@
 
 namespace topick {
 
-/// Sorts each row, and replaces the entries of one column by `merge(sum, row)` of their values.
+inline double sum_of(std::span<const float> values) {
+  return std::accumulate(values.begin(), values.end(), 0.0);
+}
+
+/// Sorts each row, and replaces the entries of one column by `merge(values, row)`, with the values
+/// in the order that they had.
 template <class Merge>
 void merge_repeats(SparseRows& matrix, Merge merge) {
   parallel_runs(matrix.rows(), 1024, [&](std::int64_t first, std::int64_t last) {
@@ -21,7 +28,7 @@ void merge_repeats(SparseRows& matrix, Merge merge) {
       for (std::int64_t i = matrix.offsets[row]; i < matrix.offsets[row + 1]; ++i) {
         entries.emplace_back(matrix.indices[i], matrix.values[i]);
       }
-      std::ranges::sort(entries, {}, [](const auto& entry) { return entry.first; });
+      std::ranges::stable_sort(entries, {}, [](const auto& entry) { return entry.first; });
       for (std::int64_t i = matrix.offsets[row]; const auto& [index, value] : entries) {
         matrix.indices[i] = index;
         matrix.values[i++] = value;
@@ -32,10 +39,10 @@ void merge_repeats(SparseRows& matrix, Merge merge) {
   for (std::int64_t row = 0, i = 0; row < matrix.rows(); ++row) {
     for (const std::int64_t end = matrix.offsets[row + 1]; i < end; ++kept) {
       const std::int32_t index = matrix.indices[i];
-      double sum = 0;
-      for (; i < end && matrix.indices[i] == index; ++i) sum += matrix.values[i];
+      const std::int64_t first = i;
+      while (i < end && matrix.indices[i] == index) ++i;
       matrix.indices[kept] = index;
-      matrix.values[kept] = merge(sum, row);
+      matrix.values[kept] = merge(std::span<const float>(&matrix.values[first], i - first), row);
     }
     matrix.offsets[row + 1] = kept;
   }

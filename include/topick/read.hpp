@@ -26,9 +26,28 @@ struct DocumentsFile {
   std::vector<std::string> text_columns;  ///< likewise
 };
 
-Likes read_likes(const LikesFile& file, const Notes& notes = ignore_notes);
+/// Likes or ratings, and when each was given.
+template <class Data>
+struct Timed {
+  Data data;
+  Labels times;  ///< as typed, one for each entry of `data.by_user`; none if the file has none
+};
 
+/// The user and the item of each row of a table, in its order and with its repeats.
+struct Pairs {
+  Labels users;
+  Labels items;
+};
+
+Likes read_likes(const LikesFile& file, const Notes& notes = ignore_notes);
+Timed<Likes> read_timed_likes(const LikesFile& file, const Notes& notes = ignore_notes);
+
+/// A repeated pair keeps its last rating.
 Ratings read_ratings(const std::filesystem::path& path, const Notes& notes = ignore_notes);
+Timed<Ratings> read_timed_ratings(const std::filesystem::path& path,
+                                  const Notes& notes = ignore_notes);
+
+Pairs read_pairs(const std::filesystem::path& path, const Notes& notes = ignore_notes);
 
 /// Reads documents to train on, and chooses their vocabulary.
 Corpus read_documents(const DocumentsFile& file, const TextSettings& text = {},

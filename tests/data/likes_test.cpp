@@ -156,5 +156,52 @@ TEST_F(ReadLikes, RefusesWhatIsNoFileOfLikes) {
   EXPECT_THAT(read(R"([{"user":1,"item":2}])"), HasSubstr("JSON Lines"));
 }
 
+class ReadRatings : public Reading {
+ protected:
+  std::string read(std::string_view bytes) {
+    return or_error([&] {
+      const Ratings ratings = read_ratings(scratch_.write("ratings", bytes), notes_);
+      return show(ratings.users, ratings.items, ratings.by_user);
+    });
+  }
+};
+
+TEST_F(ReadRatings, TakesAnyScaleInEverySpelling) {
+  for (const char* bytes : {
+           "user,item,rating\na,x,0\nb,y,-2\na,y,3.5\n",
+           "a\tx\t0\t881250949\nb\ty\t-2\t881250950\na\ty\t3.5\t881250951\n",
+           "a x 0\nb y -2\na y +3.5\n",
+           "a,x,2020-01-02,0\nb,y,2020-01-02,-2\na,y,2020-01-02,3.5\n",
+           "count;Stars;movie;user\n7;0,0;x;a\n7;-2;y;b\n7;3,5;y;a\n",
+           "user,item,note,date\na,x,0,\nb,y,-2,\na,y,3.5,\n",
+       }) {
+    EXPECT_EQ(read(bytes), "a: x*0 y*3.5 | b: y*-2") << bytes;
+  }
+}
+
+TEST_F(ReadRatings, KeepsTheLastOfARepeatedPairWithItsTime) {
+  const auto path =
+      scratch_.write("ratings", "user,item,rating,time\na,x,5,10\na,y,4,11\nb,x,3,12\na,x,2,13\n");
+  const auto [ratings, times] = read_timed_ratings(path, notes_);
+  EXPECT_EQ(show(ratings.users, ratings.items, ratings.by_user), "a: x*2 y*4 | b: x*3");
+  EXPECT_EQ(times, (Labels{"13", "11", "12"}));
+  EXPECT_THAT(noted_, HasSubstr("kept the last rating of 1 repeated pair"));
+}
+
+TEST_F(ReadRatings, NeedsAFiniteRatingInEveryRow) {
+  for (const char* bytes : {"user,item\na,x\n", "a,x\n", "a,x,1362084991\n"})
+    EXPECT_THAT(read(bytes), HasSubstr("no column of ratings")) << bytes;
+  for (const char* rating : {"", "nan", "-inf", "1e99", "--1", "good", "\"-1,234\""})
+    EXPECT_THAT(read("user,item,rating\na,x,1\nb,y,"s + rating), HasSubstr("ratings:3: "))
+        << rating;
+  EXPECT_THAT(read("user,item,rating\n"), HasSubstr("no ratings"));
+}
+
+TEST_F(ReadRatings, ReadsPairsRowByRow) {
+  const Pairs pairs = read_pairs(scratch_.write("pairs", "item,user,rating\nx,b,?\ny,a,\nx,b,0\n"));
+  EXPECT_EQ(pairs.users, (Labels{"b", "a", "b"}));
+  EXPECT_EQ(pairs.items, (Labels{"x", "y", "x"}));
+}
+
 }  // namespace
 }  // namespace topick::test
