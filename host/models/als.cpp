@@ -5,6 +5,7 @@
 #include "core/philox.hpp"
 #include "models/common.hpp"
 #include "models/implicit_factors.hpp"
+#include "models/warm_start.hpp"
 
 namespace topick {
 namespace {
@@ -21,16 +22,21 @@ Matrix random_factors(std::int64_t rows, std::int64_t rank, std::uint64_t seed) 
   return factors;
 }
 
+Matrix first_items(const TrainingContext& context, const Options& options) {
+  const Labels& ids = context.data.likes->items;
+  Matrix items = random_factors(ids.size(), options.integer("factors"), options.integer("seed"));
+  if (context.start) resume_items(*context.start, ids, items);
+  return items;
+}
+
 class AlsTrainer final : public Trainer {
  public:
   AlsTrainer(const TrainingContext& context, Options& options)
       : data_(context.data),
         backend_(context.backend),
         sweeps_(options.integer("iterations")),
-        factors_(*data_.likes,
-                 random_factors(data_.likes->items.size(), options.integer("factors"),
-                                options.integer("seed")),
-                 options, backend_) {}
+        factors_(data_.likes->by_user, Feedback::kLikes, first_items(context, options), options,
+                 backend_) {}
 
   Stage stage() const override { return {"als", sweeps_, likes(), "likes", "objective/like"}; }
 
@@ -56,13 +62,16 @@ class AlsTrainer final : public Trainer {
 };
 
 std::unique_ptr<Trainer> make_trainer(const TrainingContext& context, Options& options) {
+  // Only the product matters here, so one that is given alone stands for both.
+  if (options.has("lambda-user")) options.set_if_absent("lambda-item", options.real("lambda-user"));
+  if (options.has("lambda-item")) options.set_if_absent("lambda-user", options.real("lambda-item"));
   return std::make_unique<AlsTrainer>(context, options);
 }
 
 }  // namespace
 
 ModelSpec als_spec() {
-  std::vector<OptionSpec> options = ImplicitFactors::options(std::nullopt);
+  std::vector<OptionSpec> options = ImplicitFactors::options();
   options.insert(options.begin(),
                  {rank_option("factors", 200, kMaxRank), iterations_option(15), seed_option()});
   return {{"als",

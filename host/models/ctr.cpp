@@ -3,6 +3,7 @@
 // adds
 //   sum_jw n_jw ln(theta_j . phi_w) + s sum ln theta_jk + eta sum ln phi_kw.
 // An item without likes has no offset: its text shapes the topics, and it is scored by u . theta.
+// Ratings take the place of likes once RatingLevels has taken their biases out.
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -13,6 +14,8 @@
 #include "models/gibbs_trainer.hpp"
 #include "models/implicit_factors.hpp"
 #include "models/items.hpp"
+#include "models/rating_levels.hpp"
+#include "models/warm_start.hpp"
 #include "topick/error.hpp"
 #include "topick/topics.hpp"
 
@@ -20,6 +23,8 @@ namespace topick {
 namespace {
 
 constexpr int kFoldInSteps = 30;
+constexpr double kLambdaItemForLikes = 10;
+constexpr double kLambdaItemForRatings = 300;
 
 /// Steps 3 and 4 of the sweep for items that nobody has liked, with phi fixed.
 Matrix proportions_from_text(SparseRows bags, DeviceRows phi, float smoothing, Backend& backend) {
@@ -56,21 +61,29 @@ class CtrTrainer final : public Trainer {
         sweeps_(options.integer("iterations")),
         smoothing_(options.real("smoothing")),
         learns_topics_(!options.flag("fixed-topics")) {
-    const Topics lda = fit_lda(context, options);
-    word_smoothing_ = lda.word_prior();
-    phi_ = backend_.upload(lda.probabilities_by_word());
-    topic_tokens_ = backend_.upload(MatrixView{lda.tokens().data(), 1, lda.count()});
-    const Matrix theta = starting_proportions(lda);
+    Matrix theta =
+        context.start ? resume_topics(*context.start) : start_from(fit_lda(context, options));
     theta_ = backend_.upload(theta);
     counts_ = backend_.zeros(theta_.rows, theta_.columns);
-    factors_.emplace(*data_.likes, theta.view().slice(0, items_.liked), options, backend_);
+    if (context.start) resume_items(*context.start, items_.ids, theta);
+    const MatrixView vectors = theta.view().slice(0, items_.liked);
+    if (data_.ratings) {
+      levels_.emplace(pairs());
+      factors_.emplace(levels_->residuals(pairs()), Feedback::kResiduals, vectors, options,
+                       backend_);
+    } else {
+      factors_.emplace(data_.likes->by_user, Feedback::kLikes, vectors, options, backend_);
+    }
 
     SparseRows bags = select_rows(data_.documents->bags, items_.document_of);
     by_word_ = backend_.upload(transposed(bags));
     by_item_ = backend_.upload(std::move(bags));
   }
 
-  Stage stage() const override { return {"ctr", sweeps_, likes(), "likes", "objective/like"}; }
+  Stage stage() const override {
+    const std::string noun = levels_ ? "rating" : "like";
+    return {"ctr", sweeps_, likes(), noun + "s", "objective/" + noun};
+  }
 
   void step(std::int64_t /*number*/) override {
     factors_->solve_items(liked(theta_));
@@ -95,6 +108,13 @@ class CtrTrainer final : public Trainer {
     theta.append(cold_theta);
     Matrix vectors = backend_.download(factors_->items());
     vectors.append(cold_theta);
+    Matrix users = backend_.download(factors_->users());
+    if (levels_) {
+      levels_->fit_topic_biases(liked(theta_), backend_);
+      levels_->put(parts);
+      users = levels_->user_vectors(users);
+      vectors = levels_->item_vectors(vectors);
+    }
 
     put_corpus_labels(parts, data_);
     parts.put(tensor::kAlpha, std::vector<float>(theta.columns, smoothing_));
@@ -102,16 +122,22 @@ class CtrTrainer final : public Trainer {
     parts.put(tensor::kTopicTokens, backend_.download(topic_tokens_).values);
     parts.put(tensor::kWordTopics, backend_.download(phi_));
     parts.put(tensor::kDocumentTopics, select_rows(theta, items_.item_of));
-    put_scorer(parts, data_, items_.ids, backend_.download(factors_->users()), std::move(vectors));
+    put_scorer(parts, data_, items_.ids, std::move(users), std::move(vectors));
   }
 
  private:
-  double likes() const { return static_cast<double>(data_.likes->by_user.values.size()); }
+  SparseView pairs() const { return data_.ratings ? data_.ratings->by_user : data_.likes->by_user; }
+  double likes() const { return static_cast<double>(pairs().entries()); }
   DeviceRows liked(DeviceRows rows) const { return rows.slice(0, items_.liked); }
   DeviceRows cold(DeviceRows rows) const { return rows.slice(items_.liked, items_.cold()); }
 
-  /// LDA's counts under this model's prior. Sparser proportions lose much of the recall.
-  Matrix starting_proportions(const Topics& lda) const {
+  /// Takes LDA's topics, and returns the items' proportions: its counts under this model's prior.
+  /// Sparser proportions lose much of the recall.
+  Matrix start_from(const Topics& lda) {
+    word_smoothing_ = lda.word_prior();
+    phi_ = backend_.upload(lda.probabilities_by_word());
+    topic_tokens_ = backend_.upload(MatrixView{lda.tokens().data(), 1, lda.count()});
+
     const Matrix by_document = lda.document_proportions(0, lda.documents().size());
     const double alpha_sum = std::accumulate(lda.alpha().begin(), lda.alpha().end(), 0.0);
     const std::vector<std::int64_t> first_token = token_offsets(data_.documents->bags);
@@ -123,6 +149,53 @@ class CtrTrainer final : public Trainer {
                                       (length + alpha_sum + smoothing_ * lda.count());
       }
     }
+    return theta;
+  }
+
+  /// Takes an older model's topics, and returns the items' proportions. New and changed texts are
+  /// folded in, and a new word starts in the topics of the documents that have it.
+  Matrix resume_topics(const Model& start) {
+    const Topics old(start);
+    const SparseView bags = data_.documents->bags;
+    const SparseView old_bags = start.sparse(tensor::kBags);
+    tensor::require(old.count() <= kMaxRank && start.vector(tensor::kBeta).size() == 1,
+                    tensor::kBeta);
+    word_smoothing_ = start.vector(tensor::kBeta)[0];
+    Matrix counts = old.probabilities_by_word();
+
+    std::vector<std::int32_t> changed;
+    Matrix theta(items_.ids.size(), old.count(), 1.0F / old.count());
+    const Matrix old_theta = old.document_proportions(0, old_bags.rows());
+    for (std::int32_t d = 0; d < bags.rows(); ++d) {
+      if (d < old_bags.rows() && same_row(bags, d, old_bags, d)) {
+        std::ranges::copy(old_theta[d], theta[items_.item_of[d]].begin());
+      } else {
+        changed.push_back(d);
+      }
+    }
+    std::vector<std::int32_t> old_index(bags.columns, -1);
+    std::iota(old_index.begin(), old_index.begin() + old_bags.columns, 0);
+    const Matrix folded = proportions_from_text(
+        rename_columns(select_rows(bags, changed), old_index, old_bags.columns),
+        backend_.upload(counts), smoothing_, backend_);
+
+    for (std::int32_t word = 0; word < counts.rows; ++word) {
+      for (std::int32_t k = 0; k < old.count(); ++k) {
+        const float total = old.tokens()[k] + word_smoothing_ * counts.rows;
+        counts[word][k] = std::max(counts[word][k] * total - word_smoothing_, 0.0F);
+      }
+    }
+    counts.append(Matrix(bags.columns - old_bags.columns, old.count()));
+    for (std::int64_t i = 0; i < folded.rows; ++i) {
+      std::ranges::copy(folded[i], theta[items_.item_of[changed[i]]].begin());
+      for_each_token(bags, changed[i], [&](std::int32_t word) {
+        if (word >= old_bags.columns)
+          std::ranges::transform(counts[word], folded[i], counts[word].begin(), std::plus());
+      });
+    }
+    phi_ = backend_.upload(counts);
+    topic_tokens_ = backend_.zeros(1, old.count());
+    backend_.normalize_columns(phi_, word_smoothing_, topic_tokens_);
     return theta;
   }
 
@@ -142,6 +215,7 @@ class CtrTrainer final : public Trainer {
   std::int64_t sweeps_;
   float smoothing_, word_smoothing_;
   bool learns_topics_;
+  std::optional<RatingLevels> levels_;
   std::optional<ImplicitFactors> factors_;
   std::unique_ptr<DeviceSparse> by_item_, by_word_;
   DeviceMatrix theta_, phi_, counts_, topic_tokens_;
@@ -149,17 +223,20 @@ class CtrTrainer final : public Trainer {
 
 std::unique_ptr<Trainer> make_trainer(const TrainingContext& context, Options& options) {
   const Corpus& documents = *context.data.documents;
-  const Likes& likes = *context.data.likes;
-  Items items(documents, likes.items);
+  const bool rated = context.data.ratings.has_value();
+  const Labels& liked = rated ? context.data.ratings->items : context.data.likes->items;
+  const std::string_view likes = rated ? "ratings" : "likes";
+  Items items(documents, liked);
   if (items.with_both() == 0) {
-    throw InputError(
-        fmt::format("no liked item has a document: the likes have ids such as '{}', the documents "
-                    "such as '{}'; "
-                    "see --id-column",
-                    likes.items[0], documents.ids[0]));
+    throw InputError(fmt::format(
+        "no {} item has a document: the {} have ids such as '{}', the documents such as '{}'; "
+        "see --id-column",
+        rated ? "rated" : "liked", likes, liked[0], documents.ids[0]));
   }
-  context.notes(fmt::format("items: {} with likes and text, {} with likes only, {} with text only",
-                            items.with_both(), items.liked - items.with_both(), items.cold()));
+  context.notes(fmt::format("items: {1} with {0} and text, {2} with {0} only, {3} with text only",
+                            likes, items.with_both(), items.liked - items.with_both(),
+                            items.cold()));
+  options.set_if_absent("lambda-item", rated ? kLambdaItemForRatings : kLambdaItemForLikes);
   options.set_if_absent("topics", topics_for(documents.ids.size()));
   return std::make_unique<CtrTrainer>(context, options, std::move(items));
 }
@@ -171,10 +248,22 @@ Matrix infer(const Model& model, SparseView bags, Backend& backend) {
                                topics.alpha()[0], backend);
 }
 
+Matrix vectors_of_new_users(const Model& model, MatrixView items, SparseView likes,
+                            Backend& backend) {
+  return model.has(tensor::kRatings)
+             ? RatingLevels::vectors_of_new_users(model, items, likes, backend)
+             : solve_new_users(model, items, likes, backend);
+}
+
+Matrix vectors_of_new_items(const Model& model, SparseView bags, Backend& backend) {
+  const Matrix theta = infer(model, bags, backend);
+  return model.has(tensor::kRatings) ? RatingLevels::vectors_of_new_items(model, theta) : theta;
+}
+
 }  // namespace
 
 ModelSpec ctr_spec() {
-  std::vector<OptionSpec> options = ImplicitFactors::options(10);
+  std::vector<OptionSpec> options = ImplicitFactors::options();
   options.insert(options.begin(), {rank_option("topics", std::nullopt, kMaxRank),
                                    iterations_option(15), seed_option()});
   options.insert(
@@ -183,13 +272,13 @@ ModelSpec ctr_spec() {
        real_option("smoothing", "Prior count of each topic in an item", 1, 1e-4, 1e4),
        flag_option("fixed-topics", "Keep the topics and proportions that LDA found")});
   return {{"ctr",
-           "Topics and recommendations from text and likes together, new items included",
-           {{.documents = true, .likes = true}},
+           "Topics and recommendations from text with likes or ratings, new items included",
+           {{.documents = true, .likes = true}, {.documents = true, .ratings = true}},
            options},
           make_trainer,
           infer,
-          solve_new_users,
-          infer};
+          vectors_of_new_users,
+          vectors_of_new_items};
 }
 
 }  // namespace topick

@@ -4,11 +4,13 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "core/build_rows.hpp"
 #include "core/philox.hpp"
 #include "core/tensor_names.hpp"
 #include "topick/error.hpp"
+#include "topick/topics.hpp"
 
 namespace topick {
 namespace {
@@ -30,6 +32,63 @@ std::vector<Topic> random_topics(std::int64_t tokens, const LdaSettings& setting
   return topics;
 }
 
+/// The position that `word` picks among running sums of weights.
+std::size_t pick(std::span<const float> running, std::uint32_t word) {
+  return std::upper_bound(running.begin(), running.end() - 1, unit_float(word) * running.back()) -
+         running.begin();
+}
+
+/// Draws each token's topic given the older model and the document's earlier tokens. New words
+/// come last in a bag, and follow their document alone.
+std::vector<Topic> resumed_topics(SparseView bags, std::span<const std::int64_t> first_token,
+                                  const LdaSettings& settings) {
+  const Topics old(*settings.start);
+  const SparseView by_word = settings.start->sparse(tensor::kWordTopicCounts);
+  const SparseView by_document = settings.start->sparse(tensor::kDocumentTopicCounts);
+  tensor::require(by_word.columns == old.count() && by_document.columns == old.count(),
+                  tensor::kWordTopicCounts);
+  const float beta_sum = old.word_prior() * by_word.rows();
+
+  std::vector<Topic> topics(first_token.back());
+  parallel_for(bags.rows(), [&](std::int32_t document) {
+    std::vector<float> weights(old.alpha().begin(), old.alpha().end());
+    std::vector<float> running(old.count());
+    for (std::int64_t i = 0; document < by_document.rows() && i < by_document.length(document); ++i)
+      weights[by_document.indices_of(document)[i]] += by_document.values_of(document)[i];
+
+    const auto draw = [&](std::int32_t word, std::uint32_t random) -> Topic {
+      if (word >= by_word.rows() || by_word.length(word) == 0) {
+        std::partial_sum(weights.begin(), weights.end(), running.begin());
+        return pick(running, random);
+      }
+      const auto listed = by_word.indices_of(word);
+      const auto counts = by_word.values_of(word);
+      float mass = 0;
+      for (std::size_t i = 0; i < listed.size(); ++i)
+        running[i] = mass += weights[listed[i]] * counts[i] / (old.tokens()[listed[i]] + beta_sum);
+      return listed[pick(std::span(running).first(listed.size()), random)];
+    };
+    std::int64_t token = first_token[document];
+    for_each_token(bags, document, [&](std::int32_t word) {
+      topics[token] = draw(word, Random{settings.seed, Stream::kStartTopics}(token).word[0]);
+      ++weights[topics[token++]];
+    });
+  });
+  return topics;
+}
+
+LdaPriors first_priors(std::span<const std::int64_t> first_token, std::int32_t words,
+                       const LdaSettings& settings) {
+  if (settings.start == nullptr) {
+    return {first_token, words,
+            std::vector<float>(settings.topics, settings.alpha_sum / settings.topics),
+            static_cast<float>(settings.beta)};
+  }
+  const Topics old(*settings.start);
+  tensor::require(old.count() == settings.topics, tensor::kAlpha);
+  return {first_token, words, {old.alpha().begin(), old.alpha().end()}, old.word_prior()};
+}
+
 SparseRows divided(SparseRows sums, float divisor) {
   for (float& value : sums.values) value /= divisor;
   return sums;
@@ -41,9 +100,7 @@ GibbsTrainer::GibbsTrainer(SparseView bags, const LdaSettings& settings, Backend
     : bags_(bags),
       settings_(settings),
       first_token_(token_offsets(bags)),
-      priors_(first_token_, bags.columns,
-              std::vector<float>(settings.topics, settings.alpha_sum / settings.topics),
-              settings.beta) {
+      priors_(first_priors(first_token_, bags.columns, settings)) {
   if (tokens() == 0) throw InputError("the documents have no words to learn topics from");
   for (std::int32_t document = 0; document < bags.rows(); ++document) {
     if (first_token_[document + 1] - first_token_[document] <= kMaxDocumentTokens) continue;
@@ -51,7 +108,8 @@ GibbsTrainer::GibbsTrainer(SparseView bags, const LdaSettings& settings, Backend
         fmt::format("document number {} has more than the limit of {} tokens: split it",
                     document + 1, kMaxDocumentTokens));
   }
-  const std::vector<Topic> start = random_topics(tokens(), settings);
+  const std::vector<Topic> start = settings.start ? resumed_topics(bags, first_token_, settings)
+                                                  : random_topics(tokens(), settings);
   sampler_ = backend.gibbs_sampler(bags, {settings.topics, rounds(), settings.seed, start});
   sampler_->set_priors(priors_.alpha(), priors_.beta());
   if (settings.learns_priors) update_priors(0);
@@ -91,8 +149,10 @@ void GibbsTrainer::step(std::int64_t sweep) {
 // so the chain never goes below the starting value, though the model keeps the fitted one.
 void GibbsTrainer::update_priors(std::int64_t sweeps_done) {
   const std::int64_t burn_in =
-      std::min(kMostBurnIn, settings_.sweeps / 4 / kSweepsBetweenPriors * kSweepsBetweenPriors);
-  double beta = settings_.beta;
+      settings_.start ? 0
+                      : std::min(kMostBurnIn, settings_.sweeps / 4 / kSweepsBetweenPriors *
+                                                  kSweepsBetweenPriors);
+  double beta = settings_.start ? priors_.beta() : settings_.beta;
   if (sweeps_done < burn_in) {
     beta *= std::pow(kHotBeta / beta, 1 - static_cast<double>(sweeps_done) / burn_in);
   } else if (sweeps_done > 0) {

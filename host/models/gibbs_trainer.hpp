@@ -19,6 +19,8 @@ struct LdaSettings {
   double beta = 0.01;
   bool learns_priors = true;
   std::int32_t rounds = 0;  ///< see GibbsSetup; 0 chooses them from the corpus
+  /// Topics and priors to go on from. Its words and documents must come first in the bags.
+  const Model* start = nullptr;
 };
 
 /// Latent Dirichlet allocation (Blei et al. 2003) by collapsed Gibbs sampling. Its snapshot is the

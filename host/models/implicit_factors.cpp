@@ -2,7 +2,10 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
+#include <optional>
 
+#include "core/parallel.hpp"
 #include "core/tensor_names.hpp"
 #include "models/common.hpp"
 #include "topick/error.hpp"
@@ -12,42 +15,66 @@ namespace topick {
 namespace {
 
 constexpr int kStepsToConverge = 200;
+constexpr double kLeastLambda = 1e-6;
+constexpr double kMostLambda = 1e6;
 
-/// The background at which all other pairs together weigh a few times what the likes do.
-double background_for(SparseView likes, double confidence) {
-  constexpr double kBackgroundToLikes = 4;
-  const double density = static_cast<double>(likes.entries()) / likes.rows() / likes.columns;
-  return confidence * std::clamp(kBackgroundToLikes * density, 1e-5, 0.1);
+/// The background at which all other pairs together weigh a few times what the likes do, or a
+/// small part of what the ratings do.
+double background_for(SparseView entries, Feedback feedback, double confidence) {
+  const double density = static_cast<double>(entries.entries()) / entries.rows() / entries.columns;
+  return confidence * (feedback == Feedback::kLikes ? std::clamp(4 * density, 1e-5, 0.1)
+                                                    : std::max(0.1 * density, 1e-5));
 }
 
 /// Only the product of the two lambdas limits the fit: its root is taken off each singular value.
-/// So the root follows the singular values that chance alone would give these likes.
-double lambda_product_for(SparseView likes, double confidence, double background) {
-  constexpr double kMargin = 1.8;
-  const auto entries = static_cast<double>(likes.entries());
-  const double noise = std::sqrt(entries / likes.rows()) + std::sqrt(entries / likes.columns);
-  return confidence * background * (kMargin * noise) * (kMargin * noise);
+/// So the root follows the singular values that chance alone would give these entries.
+double lambda_product_for(SparseView entries, Feedback feedback, const Options& options) {
+  const auto count = static_cast<double>(entries.entries());
+  const double noise = std::sqrt(count / entries.rows()) + std::sqrt(count / entries.columns);
+  const double confidence = options.real("confidence");
+  return feedback == Feedback::kLikes
+             ? confidence * options.real("background") * std::pow(1.8 * noise, 2)
+             : std::pow(0.6 * confidence * noise, 2);
+}
+
+/// Nothing if the weights are all the same.
+std::optional<float> median_weight(std::span<const float> weights) {
+  if (std::ranges::adjacent_find(weights, std::not_equal_to()) == weights.end())
+    return std::nullopt;
+  std::vector<float> sorted(weights.begin(), weights.end());
+  const auto middle = sorted.begin() + std::ssize(sorted) / 2;
+  std::ranges::nth_element(sorted, middle);
+  return *middle;
 }
 
 /// A like of the median weight has confidence a; others grow with the logarithm of their weight.
-SparseRows confidences_of(SparseRows likes, float confidence, float background) {
-  std::vector<float>& values = likes.values;
-  if (std::ranges::adjacent_find(values, std::not_equal_to()) == values.end()) {
-    std::ranges::fill(values, confidence);
-    return likes;
+void turn_to_confidences(std::span<float> weights, std::optional<double> median,
+                         const Options& options) {
+  const double confidence = options.real("confidence");
+  const double background = options.real("background");
+  for (float& weight : weights) {
+    weight = median ? background + (confidence - background) * std::log2(1 + weight / *median)
+                    : confidence;
   }
-  std::vector<float> sorted = values;
-  const auto middle = sorted.begin() + std::ssize(sorted) / 2;
-  std::ranges::nth_element(sorted, middle);
-  const double median = *middle;
-  for (float& value : values)
-    value = background + (confidence - background) * std::log2(1 + value / median);
-  return likes;
 }
 
-Ridge ridge_of(const Options& options, std::string_view lambda) {
+Ridge ridge_of(const Options& options, std::string_view lambda, Feedback feedback) {
   return {static_cast<float>(options.real("background")), static_cast<float>(options.real(lambda)),
-          static_cast<int>(options.integer("solver-steps"))};
+          static_cast<int>(options.integer("solver-steps")),
+          feedback == Feedback::kLikes ? 0 : static_cast<float>(options.real("confidence"))};
+}
+
+/// New users' likes on the scale of the training weights. A row of ones has no weights.
+void weigh_as_in_training(SparseRows& likes, const Scorer& scorer) {
+  const std::optional<float> median = median_weight(scorer.likes.values);
+  for (std::int32_t user = 0; user < likes.rows(); ++user) {
+    const auto weights =
+        std::span(likes.values).subspan(likes.offsets[user], likes.view().length(user));
+    if (!std::ranges::all_of(weights, [](float weight) { return weight > 0; }))
+      throw InputError("the weights of likes must be positive");
+    const bool plain = std::ranges::count(weights, 1.0F) == std::ssize(weights);
+    turn_to_confidences(weights, plain ? std::nullopt : median, scorer.model.options());
+  }
 }
 
 double trace(MatrixView square) {
@@ -58,35 +85,42 @@ double trace(MatrixView square) {
 
 }  // namespace
 
-std::vector<OptionSpec> ImplicitFactors::options(std::optional<double> lambda_item) {
+std::vector<OptionSpec> ImplicitFactors::options() {
   return {
-      real_option("confidence", "Weight a of a like", 1, 1e-6, 1e6),
+      real_option("confidence", "Weight a of a like or a rating", 1, 1e-6, 1e6),
       real_option("background", "Weight b of every other pair", std::nullopt, 1e-11, 1e6),
-      real_option("lambda-user", "Penalty on users' vectors", std::nullopt, 1e-6, 1e6),
-      real_option("lambda-item", "Penalty on items' vectors", lambda_item, 1e-6, 1e6),
+      real_option("lambda-user", "Penalty on users' vectors", std::nullopt, kLeastLambda,
+                  kMostLambda),
+      real_option("lambda-item", "Penalty on items' vectors", std::nullopt, kLeastLambda,
+                  kMostLambda),
       integer_option("solver-steps", "Conjugate-gradient steps for a row in a sweep", 3, 1, 1000)};
 }
 
-ImplicitFactors::ImplicitFactors(const Likes& likes, MatrixView items, Options& options,
-                                 Backend& backend)
+ImplicitFactors::ImplicitFactors(SparseRows entries, Feedback feedback, MatrixView items,
+                                 Options& options, Backend& backend)
     : backend_(backend) {
   const double confidence = options.real("confidence");
-  options.set_if_absent("background", background_for(likes.by_user, confidence));
+  options.set_if_absent("background", background_for(entries, feedback, confidence));
   if (options.real("background") > confidence) {
     throw InputError("--background must not be above --confidence");
   }
-  const double product = lambda_product_for(likes.by_user, confidence, options.real("background"));
-  options.set_if_absent(
-      "lambda-item", options.has("lambda-user") ? options.real("lambda-user") : std::sqrt(product));
-  options.set_if_absent("lambda-user", product / options.real("lambda-item"));
-  user_ridge_ = ridge_of(options, "lambda-user");
-  item_ridge_ = ridge_of(options, "lambda-item");
+  const double product = lambda_product_for(entries, feedback, options);
+  // Within the options' range, so that the model's own options can train it again.
+  const auto bounded = [](double lambda) { return std::clamp(lambda, kLeastLambda, kMostLambda); };
+  options.set_if_absent("lambda-item", bounded(std::sqrt(product)));
+  options.set_if_absent("lambda-user", bounded(product / options.real("lambda-item")));
+  user_ridge_ = ridge_of(options, "lambda-user", feedback);
+  item_ridge_ = ridge_of(options, "lambda-item", feedback);
 
-  SparseRows confidences = confidences_of(likes.by_user, confidence, user_ridge_.background);
-  by_item_ = backend.upload(transposed(confidences));
-  by_user_ = backend.upload(std::move(confidences));
+  if (feedback == Feedback::kLikes) {
+    turn_to_confidences(entries.values, median_weight(entries.values), options);
+  } else {
+    residuals_ = entries;
+  }
   items_ = backend.upload(items);
-  users_ = backend.zeros(likes.users.size(), items_.columns);
+  users_ = backend.zeros(entries.rows(), items_.columns);
+  by_item_ = backend.upload(transposed(entries));
+  by_user_ = backend.upload(std::move(entries));
   solve_users();
 }
 
@@ -108,38 +142,58 @@ double ImplicitFactors::objective(DeviceRows theta) {
   const double liked_squares = backend_.sum(EntryTerm::kSquare, *by_user_, users_, items_);
   const double offsets = theta.rows > 0 ? backend_.sum(ElementTerm::kSquaredDistance, items_, theta)
                                         : trace(item_gram);
-  return -0.5 * (backend_.sum(EntryTerm::kMisfit, *by_user_, users_, items_) +
-                 user_ridge_.background * (all_squares - liked_squares) +
+  const double misfit = residuals_.values.empty()
+                            ? backend_.sum(EntryTerm::kMisfit, *by_user_, users_, items_)
+                            : misfit_of_residuals();
+  return -0.5 * (misfit + user_ridge_.background * (all_squares - liked_squares) +
                  user_ridge_.lambda * trace(user_gram) + item_ridge_.lambda * offsets);
+}
+
+double ImplicitFactors::misfit_of_residuals() {
+  const Matrix users = backend_.download(users_);
+  const Matrix items = backend_.download(items_);
+  std::vector<double> squares(users.rows);
+  parallel_for(users.rows, [&](std::int32_t user) {
+    for (std::int64_t i = residuals_.offsets[user]; i < residuals_.offsets[user + 1]; ++i) {
+      const double miss =
+          std::transform_reduce(users[user].begin(), users[user].end(),
+                                items[residuals_.indices[i]].begin(), -residuals_.values[i]);
+      squares[user] += miss * miss;
+    }
+  });
+  return user_ridge_.confidence * std::accumulate(squares.begin(), squares.end(), 0.0);
 }
 
 Matrix solve_new_users(const Model& model, MatrixView items, SparseView likes, Backend& backend) {
   tensor::require(items.columns <= kMaxRank, tensor::kItemVectors);
-  // As in training, an item that nobody likes is not part of the background.
-  std::vector<std::int32_t> place(items.rows, -1);
-  const std::int32_t trained = Scorer(model).likes.columns;
-  std::fill_n(place.begin(), trained, 0);
-  for (std::int32_t user = 0; user < likes.rows(); ++user) {
-    for (const std::int32_t item : likes.indices_of(user)) place[item] = 0;
-  }
-  std::vector<std::int32_t> liked;
-  for (std::int32_t item = 0; item < items.rows; ++item) {
-    if (place[item] < 0) continue;
-    place[item] = std::ssize(liked);
-    liked.push_back(item);
-  }
-  const DeviceMatrix fixed = std::ssize(liked) == trained
-                                 ? backend.upload(items.slice(0, trained))
-                                 : backend.upload(select_rows(items, liked));
-
-  Ridge ridge = ridge_of(model.options(), "lambda-user");
+  const Scorer scorer(model);
+  Ridge ridge = ridge_of(model.options(), "lambda-user",
+                         scorer.of_ratings ? Feedback::kResiduals : Feedback::kLikes);
   ridge.steps = kStepsToConverge;
-  const auto confidences =
-      backend.upload(confidences_of(rename_columns(likes, place, fixed.rows),
-                                    model.options().real("confidence"), ridge.background));
-  const DeviceMatrix users = backend.zeros(likes.rows(), fixed.columns);
-  backend.solve_rows(*confidences, fixed, {}, ridge, users);
-  return backend.download(users);
+  SparseRows entries = copy_of(likes);
+  if (!scorer.of_ratings) weigh_as_in_training(entries, scorer);
+
+  // As in training, items that nobody liked are not part of the background, except for a user who
+  // likes one of them.
+  const std::int32_t trained = scorer.likes.columns;
+  Matrix users(likes.rows(), items.columns);
+  for (const bool likes_new_items : {false, true}) {
+    std::vector<std::int32_t> group;
+    for (std::int32_t user = 0; user < likes.rows(); ++user) {
+      if (likes_new_items == (likes.length(user) > 0 && likes.indices_of(user).back() >= trained))
+        group.push_back(user);
+    }
+    if (group.empty()) continue;
+    SparseRows rows = select_rows(entries, group);
+    rows.columns = likes_new_items ? items.rows : trained;
+    const DeviceMatrix fixed = backend.upload(items.slice(0, rows.columns));
+    const DeviceMatrix solved = backend.zeros(rows.rows(), fixed.columns);
+    backend.solve_rows(*backend.upload(std::move(rows)), fixed, {}, ridge, solved);
+    const Matrix vectors = backend.download(solved);
+    for (std::int64_t i = 0; i < vectors.rows; ++i)
+      std::ranges::copy(vectors[i], users[group[i]].begin());
+  }
+  return users;
 }
 
 }  // namespace topick

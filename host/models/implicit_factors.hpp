@@ -1,24 +1,30 @@
 // Weighted matrix factorization of likes (Hu, Koren and Volinsky 2008), which ALS and CTR share:
-//   minimise sum_ij c_ij (r_ij - u_i . v_j)^2 + lambda_u sum |u_i|^2 + lambda_v sum |v_j -
-//   theta_j|^2,
+//   minimise sum_ij c_ij (r_ij - u_i . v_j)^2
+//     + lambda_u sum |u_i|^2 + lambda_v sum |v_j - theta_j|^2,
 // where r_ij is 1 for a like and 0 otherwise, and c_ij is a or b. ALS has theta = 0.
 #pragma once
 
 #include <memory>
-#include <optional>
 #include <vector>
 
 #include "models/model_spec.hpp"
 
 namespace topick {
 
+/// What an entry's value is.
+enum class Feedback {
+  kLikes,     ///< a weight, which sets the confidence
+  kResiduals  ///< r_ij itself, on a scale of unit variance
+};
+
 class ImplicitFactors {
  public:
   /// The options that the constructor reads, apart from the rank.
-  static std::vector<OptionSpec> options(std::optional<double> lambda_item);
+  static std::vector<OptionSpec> options();
 
   /// Starts from `items`, a row for each liked item, and solves the users against them.
-  ImplicitFactors(const Likes& likes, MatrixView items, Options& options, Backend& backend);
+  ImplicitFactors(SparseRows entries, Feedback feedback, MatrixView items, Options& options,
+                  Backend& backend);
 
   DeviceRows users() const { return users_; }
   DeviceRows items() const { return items_; }
@@ -32,13 +38,17 @@ class ImplicitFactors {
   double objective(DeviceRows theta = {});
 
  private:
+  double misfit_of_residuals();
+
   Backend& backend_;
+  SparseRows residuals_;  ///< none for likes
   Ridge user_ridge_, item_ridge_;
   std::unique_ptr<DeviceSparse> by_user_, by_item_;
   DeviceMatrix users_, items_;
 };
 
-/// The same solve for users that the model has not seen, run until it converges.
+/// The same solve for users that the model has not seen, run until it converges. In a model of
+/// ratings, `likes` are residuals. No user's result depends on the rest of the batch.
 Matrix solve_new_users(const Model& model, MatrixView items, SparseView likes, Backend& backend);
 
 }  // namespace topick

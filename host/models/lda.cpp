@@ -12,7 +12,7 @@
 namespace topick {
 namespace {
 
-LdaSettings choose_settings(SparseView bags, Options& options) {
+LdaSettings choose_settings(SparseView bags, Options& options, const Model* start) {
   options.set_if_absent("topics", topics_for(bags.rows()));
   options.set_if_absent("alpha-sum", alpha_sum_for(bags));
   return {.topics = static_cast<std::int32_t>(options.integer("topics")),
@@ -21,16 +21,17 @@ LdaSettings choose_settings(SparseView bags, Options& options) {
           .alpha_sum = options.real("alpha-sum"),
           .beta = options.real("beta"),
           .learns_priors = !options.flag("fixed-priors"),
-          .rounds = static_cast<std::int32_t>(options.integer("rounds"))};
+          .rounds = static_cast<std::int32_t>(options.integer("rounds")),
+          .start = start};
 }
 
 class LdaTrainer final : public Trainer {
  public:
-  LdaTrainer(const Dataset& data, Options& options, Backend& backend)
-      : data_(data),
-        like_bags_(data.documents ? SparseRows() : one_token_each(data.likes->by_user)),
-        bags_(data.documents ? data.documents->bags : like_bags_),
-        gibbs_(bags_, choose_settings(bags_, options), backend) {}
+  LdaTrainer(const TrainingContext& context, Options& options)
+      : data_(context.data),
+        like_bags_(data_.documents ? SparseRows() : one_token_each(data_.likes->by_user)),
+        bags_(data_.documents ? data_.documents->bags : like_bags_),
+        gibbs_(bags_, choose_settings(bags_, options, context.start), context.backend) {}
 
   Stage stage() const override { return gibbs_.stage(); }
   void step(std::int64_t number) override { gibbs_.step(number); }
@@ -61,7 +62,7 @@ class LdaTrainer final : public Trainer {
 };
 
 std::unique_ptr<Trainer> make_trainer(const TrainingContext& context, Options& options) {
-  return std::make_unique<LdaTrainer>(context.data, options, context.backend);
+  return std::make_unique<LdaTrainer>(context, options);
 }
 
 Matrix infer(const Model& model, SparseView bags, Backend& /*backend*/) {

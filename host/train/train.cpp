@@ -8,6 +8,7 @@
 #include "core/checks.hpp"
 #include "models/model_spec.hpp"
 #include "topick/error.hpp"
+#include "train/train_from.hpp"
 
 namespace topick {
 namespace {
@@ -47,20 +48,25 @@ void fit(Trainer& trainer, Backend& backend, const Observer& observer) {
 
 }  // namespace
 
-Model train(std::string_view name, const Dataset& data, const Options& options,
-            const Device& device, const Observer& observer) {
+ModelParts train_from(const Model* start, std::string_view name, const Dataset& data,
+                      const Options& options, const Device& device, const Observer& observer) {
   const ModelSpec& spec = model_spec(name);
   spec.inputs_from(data.inputs());
   ModelParts parts{spec.name, check_options(spec.options, options)};
   check_dataset(data);
 
-  const TrainingContext context{data, device.backend(), observer.notes, [&](Trainer& trainer) {
-                                  fit(trainer, device.backend(), observer);
-                                }};
+  const TrainingContext context{data, device.backend(), observer.notes,
+                                [&](Trainer& trainer) { fit(trainer, device.backend(), observer); },
+                                start};
   const std::unique_ptr<Trainer> trainer = spec.make_trainer(context, parts.options);
   context.fit(*trainer);
   trainer->snapshot(parts);
-  return Model(std::move(parts));
+  return parts;
+}
+
+Model train(std::string_view name, const Dataset& data, const Options& options,
+            const Device& device, const Observer& observer) {
+  return Model(train_from(nullptr, name, data, options, device, observer));
 }
 
 }  // namespace topick

@@ -1,7 +1,56 @@
+#include "topick/update.hpp"
+
+#include <limits>
+
 #include "commands.hpp"
+#include "inputs.hpp"
 
 namespace topick::cli {
+namespace {
 
-void add_update(Flags /*program*/) {}
+struct Update {
+  void declare(Flags flags) {
+    declare_model_file(flags, path);
+    flags.path("-o,--output", output, "Where to save the model; in place of FILE if not given");
+    flags.value("--iterations", iterations, "Sweeps over the data (chosen from how much is new)")
+        .within(1, 1e9);
+    files.declare(flags);
+  }
+
+  void run(const Common& common) const {
+    if (files.given() == Inputs{} && files.titles.empty() && !iterations)
+      throw InputError("there is nothing to add; give --likes, --ratings, --docs or --titles");
+    const Model model = Model::load(path);
+    const std::filesystem::path target = output.empty() ? path : output;
+    files.refuse_to_overwrite(target);
+    check_writable(target);
+    const Device device = open_device(common, std::numeric_limits<double>::infinity());
+
+    const Observer observer = observer_for(common);
+    const Model updated = update(model, read(model, observer.notes), iterations, device, observer);
+    updated.save(target);
+    observer.notes("saved " + target.string());
+    if (common.json) print_info(updated, true);
+  }
+
+  Dataset read(const Model& model, const Notes& notes) const {
+    if (!files.given().documents || !inputs_of(model).documents) return files.read({}, notes);
+    DataFiles others = files;
+    others.documents.path.clear();
+    Dataset added = others.read({}, notes);
+    added.documents = read_added_documents(model, files.documents, notes);
+    return added;
+  }
+
+  std::filesystem::path path, output;
+  std::optional<std::int32_t> iterations;
+  DataFiles files;
+};
+
+}  // namespace
+
+void add_update(Flags program) {
+  program.command<Update>("update", "Add users, items, likes and words to a model");
+}
 
 }  // namespace topick::cli

@@ -1,0 +1,112 @@
+#include "topick/update.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/checks.hpp"
+#include "core/tensor_names.hpp"
+#include "topick/error.hpp"
+#include "train/train_from.hpp"
+#include "update/merge.hpp"
+
+namespace topick {
+namespace {
+
+constexpr auto kIterations = "iterations";
+
+/// The model's way of reading, without the pruning, which is `merge`'s to do.
+TextSettings unpruned_text(const Model& model) {
+  vocabulary_of(model);  // Refuses a model without text.
+  const TextSettings& text = model.parts().text;
+  return {text.stop_words, 1, 1.0, 0, text.keep_numbers};
+}
+
+/// As everywhere, LDA-C without a vocabulary numbers the model's own words.
+void name_numbered_words(Corpus& corpus, LabelsView known) {
+  const std::int32_t count = corpus.vocabulary.size();
+  if (count <= known.size()) {
+    corpus.vocabulary = Labels(LabelsView{known.offsets.first(count + 1), known.bytes});
+  } else if (Labels(known) != numbered_labels(known.size())) {
+    throw InputError(
+        fmt::format("the documents have the word id {}, but the model has only {} words; "
+                    "name them with --vocab",
+                    count - 1, known.size()));
+  }
+}
+
+void check_kinds(const Model& model, Inputs added) {
+  const Inputs held = inputs_of(model);
+  const auto check = [&](bool Inputs::* kind, std::string_view flag) {
+    if (!(added.*kind) || held.*kind) return;
+    throw InputError(
+        fmt::format("this {} model was trained without {}, so an update cannot add any; "
+                    "train a new model",
+                    model.kind(), flag));
+  };
+  check(&Inputs::likes, "--likes");
+  check(&Inputs::ratings, "--ratings");
+  check(&Inputs::documents, "--docs");
+}
+
+void check_added(Dataset added) {
+  if (added.documents && added.documents->ids.empty())
+    added.documents->ids = numbered_labels(added.documents->bags.rows());
+  check_dataset(added);
+}
+
+std::int64_t sweeps_for(std::int64_t from_scratch, double new_share) {
+  constexpr double kLeastShare = 0.2;
+  constexpr std::int64_t kLeastSweeps = 3;
+  const std::int64_t sweeps = std::llround(from_scratch * std::max(kLeastShare, new_share));
+  return std::min(from_scratch, std::max(sweeps, kLeastSweeps));
+}
+
+}  // namespace
+
+Inputs inputs_of(const Model& model) {
+  return {model.has(tensor::kBags), model.has(tensor::kLikes), model.has(tensor::kRatings)};
+}
+
+Corpus read_added_documents(const Model& model, const DocumentsFile& file, const Notes& notes) {
+  // Only the reader's notes tell a column of ids 0, 1, ... from line numbers, and text from LDA-C.
+  bool has_ids = false;
+  bool is_text = false;
+  Corpus corpus = read_documents(file, unpruned_text(model), [&](const std::string& note) {
+    const auto says = [&](std::string_view words) { return note.find(words) != note.npos; };
+    has_ids |= says(": ids from ") && !says(": ids from row numbers");
+    is_text |= says(": ids from ") || says(": a document a line");
+    notes(note);
+  });
+  if (!is_text && file.vocabulary.empty()) name_numbered_words(corpus, vocabulary_of(model));
+  if (!has_ids) corpus.ids = {};
+  return corpus;
+}
+
+Corpus make_added_corpus(const Model& model, LabelsView texts) {
+  Corpus corpus = make_corpus(texts, unpruned_text(model));
+  corpus.ids = {};
+  return corpus;
+}
+
+Model update(const Model& model, const Dataset& added, std::optional<std::int64_t> iterations,
+             const Device& device, const Observer& observer) {
+  check_kinds(model, added.inputs());
+  check_added(added);
+  const Merged merged = merge(model, added, observer.notes);
+
+  Options options = model.options();
+  if (!options.has(kIterations)) {
+    if (iterations)
+      observer.notes(model.kind() + " has no sweeps, so --iterations changes nothing");
+    return Model(train_from(&model, model.kind(), merged.data, options, device, observer));
+  }
+  const std::int64_t from_scratch = options.integer(kIterations);
+  options.set(kIterations, iterations.value_or(sweeps_for(from_scratch, merged.new_share)));
+  ModelParts parts = train_from(&model, model.kind(), merged.data, options, device, observer);
+  parts.options.set(kIterations, from_scratch);  // or each update would be shorter than the last
+  return Model(std::move(parts));
+}
+
+}  // namespace topick
