@@ -1,0 +1,2 @@
+topick_test(explore_test SOURCES explore_test.cpp LIBRARIES topick_test_support topick_explore)
+add_dependencies(explore_test topick)

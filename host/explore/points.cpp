@@ -1,0 +1,201 @@
+#include "explore/points.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <utility>
+
+#include "core/parallel.hpp"
+#include "core/tensor_names.hpp"
+#include "models/neighbours.hpp"
+#include "topick/error.hpp"
+#include "topick/scorer.hpp"
+
+namespace topick {
+namespace {
+
+template <class Work>
+void for_each_row(std::int64_t rows, Work work) {
+  parallel_runs(rows, 256, [&](std::int64_t first, std::int64_t last) {
+    for (std::int64_t row = first; row < last; ++row) work(row);
+  });
+}
+
+double total(std::span<const float> values) {
+  return std::accumulate(values.begin(), values.end(), 0.0);
+}
+
+void normalize(std::span<float> row) {
+  double squares = 0;
+  for (const double x : row) squares += x * x;
+  if (squares == 0) return;
+  const double length = std::sqrt(squares);
+  for (float& x : row) x /= length;
+}
+
+/// The product of two results is 1 - H^2, for the Hellinger distance H of the rows' proportions.
+Matrix roots_of(Matrix weights) {
+  for_each_row(weights.rows, [&](std::int64_t row) {
+    for (float& weight : weights[row]) weight = std::sqrt(std::max(weight, 0.0F));
+    normalize(weights[row]);
+  });
+  return weights;
+}
+
+bool is_constant(MatrixView vectors, std::int64_t column) {
+  for (std::int64_t row = 1; row < vectors.rows; ++row) {
+    if (vectors[row][column] != vectors[0][column]) return false;
+  }
+  return vectors.rows > 1;
+}
+
+/// A bias is a column whose partner on the other side is constant. Neither says what a member is
+/// like, so both are left out.
+Matrix directions_of(MatrixView vectors, MatrixView partners) {
+  std::vector<std::int32_t> kept;
+  for (std::int32_t column = 0; column < vectors.columns; ++column) {
+    if (!is_constant(vectors, column) && !is_constant(partners, column)) kept.push_back(column);
+  }
+  Matrix directions(vectors.rows, std::ssize(kept));
+  for_each_row(vectors.rows, [&](std::int64_t row) {
+    for (std::size_t i = 0; i < kept.size(); ++i) directions[row][i] = vectors[row][kept[i]];
+    normalize(directions[row]);
+  });
+  return directions;
+}
+
+/// Words x topics. The prior is taken off again, or it would make all rare words alike.
+Matrix word_topic_counts(const Model& model) {
+  const Topics topics(model);
+  const float prior = model.has(tensor::kBeta) ? total(model.vector(tensor::kBeta)) : 0;
+  Matrix counts = topics.probabilities_by_word();
+  for_each_row(counts.rows, [&](std::int64_t word) {
+    for (std::int32_t k = 0; k < topics.count(); ++k) {
+      const float count = counts[word][k] * (topics.tokens()[k] + prior * counts.rows) - prior;
+      counts[word][k] = count > 1e-4F * prior ? count : 0;
+    }
+  });
+  return counts;
+}
+
+Matrix document_roots(const Topics& topics) {
+  return roots_of(topics.document_proportions(0, topics.documents().size()));
+}
+
+/// A rating counts by how far it is from its user's mean.
+SparseRows preferences_of(const Scorer& scorer) {
+  SparseRows likes = copy_of(scorer.likes);
+  likes.columns = scorer.items.size();
+  if (!scorer.of_ratings) return likes;
+  for_each_row(likes.rows(), [&](std::int32_t user) {
+    const std::span own(likes.values.data() + likes.offsets[user], likes.view().length(user));
+    const double mean = total(own) / own.size();
+    for (float& rating : own) rating -= mean;
+  });
+  return likes;
+}
+
+/// Lets the members' texts, where they have any, count for them and describe them.
+void add_texts(Points& points) {
+  const Model& model = points.model;
+  if (!model.has(tensor::kBags)) return;
+  points.traits = bags_of(model, find_labels(model.labels(tensor::kDocuments), points.names.ids));
+  points.trait_names = {vocabulary_of(model)};
+  for (std::int32_t member = 0; member < points.traits.rows(); ++member)
+    points.counts[member] += total(points.traits.view().values_of(member));
+}
+
+Points item_points(const Scorer& scorer) {
+  Points points{scorer.model,
+                Subject::kItems,
+                {scorer.items, scorer.item_titles},
+                std::vector<float>(scorer.items.size())};
+  for (const std::int32_t item : scorer.likes.indices) ++points.counts[item];
+  points.vectors = has_topics_of_likes(scorer.model)
+                       ? roots_of(word_topic_counts(scorer.model))
+                       : directions_of(scorer.item_vectors, scorer.user_vectors);
+  if (points.vectors.columns == 0) {
+    points.likes = unit_rows(transposed(preferences_of(scorer)));
+  } else {
+    add_texts(points);
+  }
+  return points;
+}
+
+Points user_points(const Scorer& scorer) {
+  Points points{scorer.model, Subject::kUsers, {scorer.users}};
+  for (std::int32_t user = 0; user < scorer.users.size(); ++user)
+    points.counts.push_back(scorer.likes.length(user));
+  points.vectors = has_topics_of_likes(scorer.model)
+                       ? document_roots(Topics(scorer.model))
+                       : directions_of(scorer.user_vectors, scorer.item_vectors);
+  points.traits = preferences_of(scorer);
+  if (points.vectors.columns == 0) points.likes = unit_rows(std::exchange(points.traits, {}));
+  points.trait_names = {scorer.items, scorer.item_titles};
+  return points;
+}
+
+Points document_points(const Model& model) {
+  const Topics topics(model);
+  Points points{model,
+                Subject::kDocuments,
+                {topics.documents(), topics.document_titles()},
+                std::vector<float>(topics.documents().size()),
+                document_roots(topics)};
+  add_texts(points);
+  return points;
+}
+
+Points word_points(const Model& model) {
+  Matrix counts = word_topic_counts(model);
+  Points points{model, Subject::kWords, {Topics(model).words()}};
+  for (std::int64_t word = 0; word < counts.rows; ++word)
+    points.counts.push_back(std::round(total(counts[word])));
+  points.vectors = roots_of(std::move(counts));
+  return points;
+}
+
+}  // namespace
+
+std::vector<std::int32_t> Names::find(LabelsView wanted, std::string_view noun) const {
+  std::vector<std::int32_t> found = find_labels(ids, wanted);
+  const auto unknown = std::ranges::find(found, -1);
+  if (unknown == found.end()) return found;
+  const std::string_view id = wanted[unknown - found.begin()];
+  const std::int32_t titled = find_labels(titles, Labels{id})[0];
+  throw InputError(fmt::format("the model has no {} '{}'; {} '{}'", noun, id,
+                               titled >= 0 ? "that is the title of" : "its own look like",
+                               ids.empty() ? "" : ids[std::max(titled, 0)]));
+}
+
+bool has_topics_of_likes(const Model& model) {
+  return Topics::offered_by(model) && Scorer::offered_by(model) && !model.has(tensor::kBags) &&
+         model.labels(tensor::kWords).size() == model.labels(tensor::kItems).size() &&
+         model.labels(tensor::kDocuments).size() == model.labels(tensor::kUsers).size();
+}
+
+SparseRows bags_of(const Model& model, std::span<const std::int32_t> documents) {
+  const SparseView bags = model.sparse(tensor::kBags);
+  tensor::require(bags.rows() == model.labels(tensor::kDocuments).size() &&
+                      bags.columns == vocabulary_of(model).size(),
+                  tensor::kBags);
+  return select_rows(bags, documents);
+}
+
+Points points_of(const Model& model, Subject subject) {
+  if (subject == Subject::kItems && !Scorer::offered_by(model)) subject = Subject::kDocuments;
+  if (has_topics_of_likes(model)) {
+    if (subject == Subject::kDocuments) subject = Subject::kUsers;
+    if (subject == Subject::kWords) subject = Subject::kItems;
+  }
+  if (subject == Subject::kDocuments) return document_points(model);
+  if (subject == Subject::kWords) return word_points(model);
+  if (!Scorer::offered_by(model))
+    throw InputError("this " + model.kind() +
+                     " model has no users: it was trained without --likes");
+  return subject == Subject::kItems ? item_points(Scorer(model)) : user_points(Scorer(model));
+}
+
+}  // namespace topick

@@ -1,0 +1,43 @@
+// How each subject of each model becomes unit vectors.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "topick/explore.hpp"
+
+namespace topick {
+
+/// Ids, and the titles to show in their place.
+struct Names {
+  LabelsView ids, titles;
+
+  std::string_view title(std::int32_t i) const { return titles.empty() ? "" : titles[i]; }
+  std::string_view operator[](std::int32_t i) const { return title(i).empty() ? ids[i] : title(i); }
+  /// Throws InputError for an id that is not here, and helps if it was a title.
+  std::vector<std::int32_t> find(LabelsView wanted, std::string_view noun) const;
+};
+
+struct Points {
+  Model model;
+  Subject subject;
+  Names names;
+  /// The likes and tokens that each member's place rests on.
+  std::vector<float> counts;
+  /// Rows of unit length, or zero. Without columns, members are compared by `likes`.
+  Matrix vectors;
+  SparseRows likes;
+  /// Members x what describes them: the words of texts, or the items of users. May have no rows.
+  SparseRows traits;
+  Names trait_names;
+};
+
+Points points_of(const Model& model, Subject subject);
+
+/// Whether the model's documents are its users, and its words its items.
+bool has_topics_of_likes(const Model& model);
+
+/// The words of these training documents; -1 stands for an empty one.
+SparseRows bags_of(const Model& model, std::span<const std::int32_t> documents);
+
+}  // namespace topick
