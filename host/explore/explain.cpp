@@ -146,7 +146,7 @@ class Explainer {
     if (!question_.item) {
       if (user.top.empty()) throw InputError("this user has every item already; give an --item");
       take_item(user.top[0].item);
-      if (topics_) result_.tastes = top_topics(user.vector[0].first(topics_->count()));
+      explain_tastes(user);
     }
     result_.verdict = {user.scores[0][item_], rank_for(user)};
     if (topics_) explain_by_topics(user);
@@ -156,6 +156,13 @@ class Explainer {
     result_.verdict->baseline = probes[0][item_];
     if (!has_topics_of_likes(scorer_.model))
       explain_by_leaving_out(recommender, user.likes, likes_to_try(user.likes, probes));
+  }
+
+  void explain_tastes(const User& user) {
+    if (topics_) result_.tastes = top_topics(user.vector[0].first(topics_->count()));
+    std::vector<float> own(items_.ids.size());
+    for (const std::int32_t item : user.likes.indices) own[item] = user.scores[0][item];
+    result_.typical = top(own, items_);
   }
 
   std::optional<std::int32_t> rank_for(const User& user) const {

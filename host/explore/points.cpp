@@ -97,14 +97,12 @@ SparseRows preferences_of(const Scorer& scorer) {
   return likes;
 }
 
-/// Lets the members' texts, where they have any, count for them and describe them.
+/// Lets the members' texts, where they have any, describe them.
 void add_texts(Points& points) {
   const Model& model = points.model;
   if (!model.has(tensor::kBags)) return;
   points.traits = bags_of(model, find_labels(model.labels(tensor::kDocuments), points.names.ids));
   points.trait_names = {vocabulary_of(model)};
-  for (std::int32_t member = 0; member < points.traits.rows(); ++member)
-    points.counts[member] += total(points.traits.view().values_of(member));
 }
 
 Points item_points(const Scorer& scorer) {
@@ -145,6 +143,8 @@ Points document_points(const Model& model) {
                 std::vector<float>(topics.documents().size()),
                 document_roots(topics)};
   add_texts(points);
+  for (std::int32_t document = 0; document < points.traits.rows(); ++document)
+    points.counts[document] = total(points.traits.view().values_of(document));
   return points;
 }
 

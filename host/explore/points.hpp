@@ -22,7 +22,7 @@ struct Points {
   Model model;
   Subject subject;
   Names names;
-  /// The likes and tokens that each member's place rests on.
+  /// The likes of each item or user; the tokens of each document or word.
   std::vector<float> counts;
   /// Rows of unit length, or zero. Without columns, members are compared by `likes`.
   Matrix vectors;
@@ -30,6 +30,11 @@ struct Points {
   /// Members x what describes them: the words of texts, or the items of users. May have no rows.
   SparseRows traits;
   Names trait_names;
+
+  /// Such an item is placed well however few like it.
+  bool is_item_with_text(std::int32_t member) const {
+    return subject == Subject::kItems && traits.rows() > 0 && traits.view().length(member) > 0;
+  }
 };
 
 Points points_of(const Model& model, Subject subject);

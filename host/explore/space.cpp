@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "core/parallel.hpp"
+#include "core/tensor_names.hpp"
 #include "explore/heaviest.hpp"
 #include "explore/kmeans.hpp"
 #include "explore/points.hpp"
@@ -19,6 +20,7 @@ namespace {
 constexpr float kEnoughTokensOfAWord = 10;
 constexpr float kEnoughOfOthers = 5;
 constexpr double kMostShareOfTheRare = 0.25;
+constexpr float kCentrality = 4;  // How much it counts against renown in a cluster's examples.
 constexpr std::int64_t kMostClustersByDefault = 50;
 
 std::vector<std::int32_t> positions(std::int64_t count) {
@@ -70,7 +72,8 @@ Cluster describe(const Points& points, std::span<const std::int32_t> group,
   std::vector<float> merits;
   for (const std::int32_t member : group) {
     similarities += members[member].weight;
-    merits.push_back(std::log(2 + points.counts[member]) * std::exp(4 * members[member].weight));
+    merits.push_back(std::log(2 + points.counts[member]) *
+                     std::exp(kCentrality * members[member].weight));
   }
   Cluster cluster{static_cast<std::int32_t>(group.size()),
                   static_cast<float>(similarities / group.size())};
@@ -99,7 +102,9 @@ struct Space::Index {
         place(common.size(), -1) {
     std::ranges::stable_sort(common, {}, [&](std::int32_t i) { return -points.counts[i]; });
     min_count = given_min_count ? *given_min_count : min_count_for(points, common);
-    std::erase_if(common, [&](std::int32_t i) { return points.counts[i] < min_count; });
+    std::erase_if(common, [&](std::int32_t i) {
+      return points.counts[i] < min_count && (given_min_count || !points.is_item_with_text(i));
+    });
     for (std::int32_t i = 0; i < std::ssize(common); ++i) place[common[i]] = i;
     if (points.vectors.columns > 0) {
       vectors = select_rows(points.vectors, common);
@@ -143,12 +148,10 @@ struct Space::Index {
 Space::Space(const Model& model, Subject subject, std::optional<std::int32_t> min_count,
              const Notes& notes)
     : index_(std::make_shared<Index>(points_of(model, subject), min_count)) {
-  const Points& points = index_->points;
-  const auto* const unit = points.subject == Subject::kWords       ? "tokens"
-                           : points.subject == Subject::kDocuments ? "words"
-                           : points.subject == Subject::kItems && points.traits.rows() > 0
-                               ? "likes and words"
-                               : "likes or ratings";
+  const Subject taken = index_->points.subject;
+  const char* const unit = taken == Subject::kDocuments || taken == Subject::kWords ? "tokens"
+                           : model.has(tensor::kRatings)                            ? "ratings"
+                                                                                    : "likes";
   if (index_->common.empty()) {
     throw InputError(
         fmt::format("no {} has {} {}; lower --min-count", noun(), index_->min_count, unit));

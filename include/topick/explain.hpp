@@ -41,7 +41,10 @@ struct Explanation {
   std::int32_t readers = 0;        ///< how many users like or rate the item
   std::optional<Verdict> verdict;  ///< given a user
 
-  Reasons tastes;  ///< the user's topics, u_k; only if no item was asked about
+  // Only if no item was asked about.
+  Reasons tastes;   ///< the user's topics, u_k
+  Reasons typical;  ///< the user's own likes that score highest
+
   Reasons topics;  ///< their parts of the score, u_k v_k
   Reasons words;   ///< the parts of those that the item's own words account for
   Reasons likes;   ///< what each past like adds to the score

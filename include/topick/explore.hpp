@@ -38,9 +38,10 @@ struct ClusterSettings {
 /// A model's items, users, documents or words as unit vectors, whose products are similarities.
 class Space {
  public:
-  /// Members with fewer than `min_count` likes and tokens are too rare to be placed well: they get
+  /// Members with fewer than `min_count` likes or tokens are too rare to be placed well: they get
   /// neighbours and a cluster, but are nobody's neighbour and move no centre. Unset, it is chosen
-  /// from the data. Throws InputError if the model has no such subject.
+  /// from the data, and spares items that are placed by their text.
+  /// Throws InputError if the model has no such subject.
   Space(const Model& model, Subject subject, std::optional<std::int32_t> min_count = {},
         const Notes& notes = ignore_notes);
 

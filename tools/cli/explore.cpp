@@ -213,8 +213,9 @@ struct Section {
   const char* heading;
 };
 
-constexpr std::array<Section, 8> kSections{
+constexpr std::array<Section, 9> kSections{
     {{"tastes", &Explanation::tastes, "The user's tastes"},
+     {"typical", &Explanation::typical, "Past likes most typical of the user"},
      {"likes", &Explanation::likes, "Past likes that raise the score"},
      {"topics", &Explanation::topics, "Topics that raise the score"},
      {"words", &Explanation::words, "The item's words behind those topics"},
@@ -231,7 +232,7 @@ void print_for_people(const Explanation& why) {
     print(fmt::format("Score {:.6g}, {}{}\n", verdict->score,
                       verdict->rank ? fmt::format("number {} for this user", *verdict->rank)
                                     : "not recommended because the user has it already",
-                      verdict->baseline
+                      verdict->baseline.value_or(0) != 0
                           ? fmt::format("; a stranger's would be {:.6g}", *verdict->baseline)
                           : ""));
   }
