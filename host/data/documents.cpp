@@ -96,28 +96,32 @@ Corpus finish(const WordCounts& counts, Titles names, std::optional<LabelsView> 
   return corpus;
 }
 
-Corpus corpus_of(const DocumentsFile& file, std::optional<LabelsView> vocabulary,
+/// Gives each text of a table or of lines to `take`. Lines have no ids or titles to return.
+Titles read_texts(Source& source, const DocumentsFile& file, const Notes& notes,
+                  const std::function<void(std::string_view)>& take) {
+  if (source.format == DocumentsFormat::kLines) {
+    notes(source.lines.name() + ": a document a line; ids are line numbers from 0");
+    while (const std::optional<std::string_view> line = source.lines.next()) take(*line);
+    return {};
+  }
+  const DocumentColumns columns = choose_document_columns(source.lines, source.layout, file);
+  if (columns.text.empty()) {
+    source.lines.fail_file(
+        fmt::format("no column is called title or text; choose among {} with --text-columns",
+                    fmt::join(source.layout.header, ", ")));
+  }
+  notes(describe(source, columns, "text"));
+  return read_rows(source, columns, notes, take);
+}
+
+Corpus corpus_of(Source& source, const DocumentsFile& file, std::optional<LabelsView> vocabulary,
                  const TextSettings& text, const Notes& notes) {
-  Source source(file);
   if (source.format == DocumentsFormat::kLdaC) {
     return finish(read_ldac(source.lines, file.vocabulary, vocabulary, notes), {}, vocabulary,
                   without_default_pruning(text), notes);
   }
   WordCounter counter(text.keep_numbers);
-  Titles names;
-  if (source.format == DocumentsFormat::kLines) {
-    notes(source.lines.name() + ": a document a line; ids are line numbers from 0");
-    while (const std::optional<std::string_view> line = source.lines.next()) counter.add(*line);
-  } else {
-    const DocumentColumns columns = choose_document_columns(source.lines, source.layout, file);
-    if (columns.text.empty()) {
-      source.lines.fail_file(
-          fmt::format("no column is called title or text; choose among {} with --text-columns",
-                      fmt::join(source.layout.header, ", ")));
-    }
-    notes(describe(source, columns, "text"));
-    names = read_rows(source, columns, notes, [&](std::string_view row) { counter.add(row); });
-  }
+  Titles names = read_texts(source, file, notes, [&](std::string_view row) { counter.add(row); });
   return finish(std::move(counter).finish(), std::move(names), vocabulary, text, notes);
 }
 
@@ -139,12 +143,24 @@ Corpus corpus_of(LabelsView texts, std::optional<LabelsView> vocabulary, const T
 }  // namespace
 
 Corpus read_documents(const DocumentsFile& file, const TextSettings& text, const Notes& notes) {
-  return corpus_of(file, std::nullopt, text, notes);
+  Source source(file);
+  return corpus_of(source, file, std::nullopt, text, notes);
 }
 
 Corpus read_new_documents(const DocumentsFile& file, LabelsView vocabulary,
                           const TextSettings& text, const Notes& notes) {
-  return corpus_of(file, vocabulary, text, notes);
+  Source source(file);
+  return corpus_of(source, file, vocabulary, text, notes);
+}
+
+std::variant<Texts, Corpus> read_documents_as_given(const DocumentsFile& file, const Notes& notes) {
+  Source source(file);
+  if (source.format == DocumentsFormat::kLdaC)
+    return corpus_of(source, file, std::nullopt, {}, notes);
+  Labels texts;
+  Labels ids =
+      read_texts(source, file, notes, [&](std::string_view text) { texts.push_back(text); }).ids;
+  return Texts{ids.empty() ? numbered_labels(texts.size()) : std::move(ids), std::move(texts)};
 }
 
 Corpus make_corpus(LabelsView texts, const TextSettings& text, const Notes& notes) {

@@ -3,6 +3,7 @@
 
 #include <filesystem>
 #include <string>
+#include <variant>
 #include <vector>
 
 #include "topick/dataset.hpp"
@@ -39,6 +40,11 @@ struct Pairs {
   Labels items;
 };
 
+struct Texts {
+  Labels ids;
+  Labels texts;
+};
+
 Likes read_likes(const LikesFile& file, const Notes& notes = ignore_notes);
 Timed<Likes> read_timed_likes(const LikesFile& file, const Notes& notes = ignore_notes);
 
@@ -63,6 +69,10 @@ Corpus make_corpus(LabelsView texts, const TextSettings& text = {},
                    const Notes& notes = ignore_notes);
 Corpus make_new_corpus(LabelsView texts, LabelsView vocabulary, const TextSettings& text,
                        const Notes& notes = ignore_notes);
+
+/// Reads text without cutting it into words. LDA-C has none, and comes as bags.
+std::variant<Texts, Corpus> read_documents_as_given(const DocumentsFile& file,
+                                                    const Notes& notes = ignore_notes);
 
 /// Reads only the ids and titles of a table of items.
 Titles read_titles(const DocumentsFile& file, const Notes& notes = ignore_notes);
