@@ -144,4 +144,24 @@ Likes synthetic_likes(const LikesShape& shape, double scale) {
           build_rows(users, shape.items, write)};
 }
 
+Ratings synthetic_ratings(const Likes& likes) {
+  constexpr int kRank = 8;
+  Matrix items(likes.items.size(), kRank);
+  Dice item_dice(5, 0);
+  for (float& factor : items.values) factor = static_cast<float>(item_dice.normal());
+  Ratings ratings{likes.users, likes.items, likes.by_user};
+  SparseRows& rows = ratings.by_user;
+  parallel_for(rows.rows(), [&](std::int32_t user) {
+    Dice dice(6, user);
+    double taste[kRank];
+    for (double& factor : taste) factor = dice.normal() / 4;
+    for (std::int64_t at = rows.offsets[user]; at < rows.offsets[user + 1]; ++at) {
+      const double rating = std::inner_product(
+          taste, taste + kRank, items[rows.indices[at]].begin(), 3.5 + 0.7 * dice.normal());
+      rows.values[at] = static_cast<float>(std::clamp(std::round(rating), 1.0, 5.0));
+    }
+  });
+  return ratings;
+}
+
 }  // namespace topick::bench

@@ -32,4 +32,7 @@ Corpus synthetic_corpus(const CorpusShape& shape, double scale);
 /// Power-law degrees on both sides, and planted tastes. `scale` multiplies the number of users.
 Likes synthetic_likes(const LikesShape& shape, double scale);
 
+/// Ratings of 1 to 5 for the likes' pairs: planted factors and noise.
+Ratings synthetic_ratings(const Likes& likes);
+
 }  // namespace topick::bench

@@ -4,6 +4,7 @@
 #include <random>
 
 #include "models/gibbs_trainer.hpp"
+#include "synthetic.hpp"
 
 namespace topick::bench {
 namespace {
@@ -55,9 +56,10 @@ Prepared topic_step(const Dataset& data, const Sizes& sizes, Backend& backend) {
 }
 
 Prepared sweeps_of(std::string_view model, const Dataset& data, const Sizes& sizes,
-                   Backend& backend) {
+                   Backend& backend, Options given = {}) {
   const ModelSpec& spec = model_spec(model);
-  Options options = check_options(spec.options, {{"factors", sizes.factors}});
+  given.set("factors", sizes.factors);
+  Options options = check_options(spec.options, given);
   const auto fit_briefly = [](Trainer& start) {
     for (int sweep = 0; sweep < 10; ++sweep) start.step(sweep);
   };
@@ -70,6 +72,15 @@ Prepared als(const Dataset& data, const Sizes& sizes, Backend& backend) {
 }
 Prepared ctr(const Dataset& data, const Sizes& sizes, Backend& backend) {
   return sweeps_of("ctr", data, sizes, backend);
+}
+
+/// With the options given, so that there is no search. Making up the ratings counts as set-up.
+Prepared mf(const Dataset& data, const Sizes& sizes, Backend& backend) {
+  const auto rated = std::make_shared<Dataset>(Dataset{.ratings = synthetic_ratings(*data.likes)});
+  Prepared prepared =
+      sweeps_of("mf", *rated, sizes, backend, {{"lambda", 0.7}, {"iterations", 20}});
+  prepared.step = [rated, sweep = std::move(prepared.step)](std::int64_t step) { sweep(step); };
+  return prepared;
 }
 
 /// The best 100 unseen items for a batch of users, copies to and from the device included.
@@ -93,11 +104,10 @@ Prepared top_k(const Dataset& data, const Sizes& sizes, Backend& backend) {
 }  // namespace
 
 const std::vector<Workload>& workloads() {
-  static const std::vector<Workload> all{{"lda", "tokens", true, false, lda},
-                                         {"topic-step", "tokens", true, false, topic_step},
-                                         {"als", "ratings", false, true, als},
-                                         {"top-k", "scores", false, true, top_k},
-                                         {"ctr", "ratings", true, true, ctr}};
+  static const std::vector<Workload> all{
+      {"lda", "tokens", true, false, lda},     {"topic-step", "tokens", true, false, topic_step},
+      {"als", "ratings", false, true, als},    {"mf", "ratings", false, true, mf},
+      {"top-k", "scores", false, true, top_k}, {"ctr", "ratings", true, true, ctr}};
   return all;
 }
 

@@ -1,7 +1,7 @@
 # Everything but cuda/ is also built as plain C++, for the emulator in tests/simt.
 set(sources
   cuda_backend.cpp
-  factor/cholesky.cu factor/least_squares.cu factor/sums.cu factor/variational.cu
+  factor/cholesky.cu factor/least_squares.cu factor/sgd.cu factor/sums.cu factor/variational.cu
   ranking/top_k.cu
   topic/document_rows.cu topic/draw.cu topic/gibbs_sampler.cu topic/shard.cpp topic/word_table.cu)
 list(TRANSFORM sources PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)

@@ -1,6 +1,7 @@
 #include "cuda_backend.hpp"
 
 #include "factor/least_squares.hpp"
+#include "factor/sgd.hpp"
 #include "factor/sums.hpp"
 #include "factor/variational.hpp"
 #include "ranking/top_k.hpp"
@@ -41,6 +42,10 @@ class CudaBackend final : public Backend {
   void solve_rows(const DeviceSparse& confidences, DeviceRows fixed, DeviceRows prior,
                   const Ridge& ridge, DeviceRows solved) override {
     least_squares_.solve(CardSparse::of(confidences), fixed, prior, ridge, solved);
+  }
+
+  std::unique_ptr<SgdSolver> sgd_solver(SparseRows entries, const SgdSetup& setup) override {
+    return make_sgd_solver(context_, entries, setup);
   }
 
   void expected_counts(const DeviceSparse& entries, DeviceRows own, DeviceRows other,

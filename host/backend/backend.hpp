@@ -15,6 +15,9 @@
 
 namespace topick {
 
+class SgdSolver;  // in sgd.hpp
+struct SgdSetup;
+
 /// The most columns that a DeviceMatrix may have.
 inline constexpr std::int32_t kMaxRank = 1024;
 
@@ -68,7 +71,7 @@ enum class ElementTerm {
 };
 
 /// Calls may return before their work is done, but take effect in order. Every result is a
-/// function of the arguments alone: never of threads or scheduling.
+/// function of the arguments alone: never of threads or scheduling. SGD on a card is the exception.
 class Backend {
  public:
   virtual ~Backend() = default;
@@ -95,6 +98,10 @@ class Backend {
   /// Improves each row of `solved`. A `prior` without rows stands for zeros.
   virtual void solve_rows(const DeviceSparse& confidences, DeviceRows fixed, DeviceRows prior,
                           const Ridge& ridge, DeviceRows solved) = 0;
+
+  // Stochastic gradient descent, on users x items.
+
+  virtual std::unique_ptr<SgdSolver> sgd_solver(SparseRows entries, const SgdSetup& setup) = 0;
 
   // The variational step. Words x topics and documents x topics play symmetric parts in it.
 

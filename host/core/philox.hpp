@@ -6,7 +6,16 @@
 namespace topick {
 
 /// What random numbers are for. Two uses never share a counter.
-enum class Stream : std::uint32_t { kStartTopics, kGibbs, kInference, kStartFactors };
+enum class Stream : std::uint32_t {
+  kStartTopics,
+  kGibbs,
+  kInference,
+  kStartFactors,
+  kSgdRuns,
+  kSgdEpoch,
+  kSgdValidation,
+  kSgdProbes
+};
 
 struct RandomWords {
   std::uint32_t word[4];

@@ -11,6 +11,7 @@
 #include "cpu/least_squares.hpp"
 #include "cpu/ranker.hpp"
 #include "cpu/row_kernels.hpp"
+#include "cpu/sgd_solver.hpp"
 
 namespace topick::cpu {
 namespace {
@@ -86,6 +87,10 @@ class CpuBackend final : public Backend {
   void solve_rows(const DeviceSparse& confidences, DeviceRows fixed, DeviceRows prior,
                   const Ridge& ridge, DeviceRows solved) override {
     cpu::solve_rows(HostSparse::of(confidences).matrix, fixed, prior, ridge, solved);
+  }
+
+  std::unique_ptr<SgdSolver> sgd_solver(SparseRows entries, const SgdSetup& setup) override {
+    return make_sgd_solver(std::move(entries), setup);
   }
 
   void expected_counts(const DeviceSparse& entries, DeviceRows own, DeviceRows other,

@@ -11,11 +11,15 @@ namespace topick {
 ModelSpec lda_spec();
 ModelSpec ctr_spec();
 ModelSpec als_spec();
+ModelSpec bpr_spec();
+ModelSpec mf_spec();
+ModelSpec bias_spec();
 
 namespace {
 
 const std::vector<ModelSpec>& table() {
-  static const std::vector<ModelSpec> rows{lda_spec(), ctr_spec(), als_spec()};
+  static const std::vector<ModelSpec> rows{lda_spec(), ctr_spec(), als_spec(),
+                                           bpr_spec(), mf_spec(),  bias_spec()};
   return rows;
 }
 

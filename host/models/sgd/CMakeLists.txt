@@ -1,1 +1,1 @@
-target_sources(topick_models PRIVATE biases.cpp)
+target_sources(topick_models PRIVATE bias.cpp biases.cpp bpr.cpp mf.cpp sgd_trainer.cpp)

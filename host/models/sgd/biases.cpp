@@ -5,10 +5,9 @@
 #include "core/parallel.hpp"
 
 namespace topick {
-namespace {
 
-void solve_side(SparseView ratings, float mean, std::span<const float> others, float lambda,
-                std::span<float> biases) {
+void solve_biases(SparseView ratings, float mean, std::span<const float> others, float lambda,
+                  std::span<float> biases) {
   parallel_runs(ratings.rows(), 256, [&](std::int32_t first, std::int32_t last) {
     for (std::int32_t row = first; row < last; ++row) {
       if (ratings.length(row) == 0) continue;
@@ -20,8 +19,6 @@ void solve_side(SparseView ratings, float mean, std::span<const float> others, f
   });
 }
 
-}  // namespace
-
 Biases fit_biases(SparseView ratings, float lambda_user, float lambda_item, int rounds) {
   Biases biases{0, std::vector<float>(ratings.rows()), std::vector<float>(ratings.columns)};
   const auto values = ratings.values.subspan(ratings.offsets.front(), ratings.entries());
@@ -30,8 +27,8 @@ Biases fit_biases(SparseView ratings, float lambda_user, float lambda_item, int 
                                    static_cast<double>(values.size()));
   const SparseRows by_item = transposed(ratings);
   for (int round = 0; round < rounds; ++round) {
-    solve_side(by_item, biases.mean, biases.users, lambda_item, biases.items);
-    solve_side(ratings, biases.mean, biases.items, lambda_user, biases.users);
+    solve_biases(by_item, biases.mean, biases.users, lambda_item, biases.items);
+    solve_biases(ratings, biases.mean, biases.items, lambda_user, biases.users);
   }
   return biases;
 }

@@ -1,0 +1,302 @@
+#include "models/sgd/sgd_trainer.hpp"
+
+#include <fmt/format.h>
+
+#include <map>
+
+#include "core/parallel.hpp"
+#include "core/tensor_names.hpp"
+#include "models/common.hpp"
+#include "topick/error.hpp"
+#include "topick/scorer.hpp"
+
+namespace topick {
+namespace {
+
+constexpr auto kRatingScale = "rating_scale";
+constexpr double kHeldOutShare = 0.1;
+constexpr std::int64_t kLeastToValidate = 2000;  // entries; with fewer, a choice would be noise
+
+SparseRows standardized(SparseView entries, RatingScale scale) {
+  SparseRows result = copy_of(entries);
+  for (float& value : result.values) value = scale.standardized(value);
+  return result;
+}
+
+/// Copies a random share of the entries, or moves it if `remove`.
+SparseRows draw_share(SparseRows& entries, double share, std::uint64_t seed, bool remove) {
+  SparseRows drawn{entries.columns};
+  std::int64_t first = 0, kept = 0;
+  for (std::int32_t row = 0; row < entries.rows(); ++row) {
+    const std::int64_t last = entries.offsets[row + 1];
+    Random{seed, Stream::kSgdValidation}.for_each(
+        first, last, [&](std::int64_t at, std::uint32_t word) {
+          if (unit_float(word) < share) {
+            drawn.add(entries.indices[at], entries.values[at]);
+            if (remove) return;
+          }
+          entries.indices[kept] = entries.indices[at];
+          entries.values[kept++] = entries.values[at];
+        });
+    drawn.end_row();
+    entries.offsets[row + 1] = kept;
+    first = last;
+  }
+  entries.indices.resize(kept);
+  entries.values.resize(kept);
+  return drawn;
+}
+
+SgdSide random_side(const SgdModel& model, std::span<const std::int64_t> degrees,
+                    const SgdSetup& setup, std::uint32_t number) {
+  SgdSide side{Matrix(std::ssize(degrees), setup.rank)};
+  for (const std::int64_t degree : degrees)
+    side.rows.push_back(model.row_for(static_cast<float>(std::max<std::int64_t>(degree, 1))));
+  const float bound = model.traits().start_length * std::sqrt(3.0F / setup.rank);
+  const float least = setup.non_negative ? 0 : -bound;
+  parallel_runs(side.factors.rows * setup.rank, 1 << 16,
+                [&](std::int64_t first, std::int64_t last) {
+                  Random{setup.seed, Stream::kStartFactors, number}.for_each(
+                      first, last, [&](std::int64_t i, std::uint32_t word) {
+                        side.factors.values[i] = least + (bound - least) * unit_float(word);
+                      });
+                });
+  return side;
+}
+
+SgdState random_state(const SgdModel& model, SparseView entries, const SgdSetup& setup) {
+  std::vector<std::int64_t> of_users(entries.rows()), of_items(entries.columns);
+  for (std::int32_t user = 0; user < entries.rows(); ++user) of_users[user] = entries.length(user);
+  for (const std::int32_t item : entries.indices) ++of_items[item];
+  return {random_side(model, of_users, setup, 0), random_side(model, of_items, setup, 1)};
+}
+
+/// Gives the users and items that `old` knows their factors and biases from it.
+void take_over(const Model& old, LabelsView items, SgdState& state) {
+  const Scorer scorer(old);
+  const RatingScale unit = rating_scale_of(old);
+  if (old.options().integer("factors") != state.users.factors.columns)
+    throw InputError("an update cannot change --factors; train a new model");
+  const std::int64_t users = std::min(scorer.user_vectors.rows, state.users.factors.rows);
+  for (std::int64_t user = 0; user < users; ++user) {
+    std::ranges::transform(factors_in(scorer.user_vectors[user]), state.users.factors[user].begin(),
+                           [&](float factor) { return factor / unit.scale; });
+    state.users.rows[user].bias = unit.standardized(scorer.user_vectors[user].back());
+  }
+  const std::vector<std::int32_t> places = find_labels(scorer.items, items);
+  for (std::int32_t item = 0; item < items.size(); ++item) {
+    if (places[item] < 0) continue;
+    const std::span<const float> vector = scorer.item_vectors[places[item]];
+    std::ranges::copy(factors_in(vector), state.items.factors[item].begin());
+    state.items.rows[item].bias = bias_in_item(vector);
+  }
+}
+
+/// A model's entries on a device, with probes among them or held out of them.
+class Descent {
+ public:
+  enum class Probing { kTrainedOn, kHeldOut };
+
+  Descent(const SgdModel& model, const TrainingContext& context, const Options& options,
+          Probing probing)
+      : model_(model), traits_(model.traits()), speed_(options.real("speed")) {
+    SparseRows entries = standardized(model.entries(), traits_.scale);
+    const bool held_out = probing == Probing::kHeldOut;
+    const auto seed = static_cast<std::uint64_t>(options.integer("seed"));
+    const double share =
+        std::min(held_out ? kHeldOutShare : 1, traits_.most_held_out / std::ssize(entries.values));
+    probes_ = model.probes_for(draw_share(entries, share, seed, held_out));
+    work_ = static_cast<double>(entries.values.size());
+
+    const SgdSetup setup{traits_.loss, static_cast<std::int32_t>(options.integer("factors")),
+                         options.flag("non-negative"), seed, probes_.pairs};
+    start_ = random_state(model, entries, setup);
+    if (context.start != nullptr && !held_out) take_over(*context.start, model.items(), start_);
+    solver_ = context.backend.sgd_solver(std::move(entries), setup);
+  }
+
+  void restart(double lambda) {
+    lambda_ = static_cast<float>(lambda);
+    solver_->start_from(start_);
+  }
+  void release_start() { start_ = {}; }
+
+  /// The rate depends on the sweep's number alone, so a short run is the start of a longer one.
+  void sweep(std::int64_t number) {
+    const auto slowing = static_cast<float>(speed_ / (1 + number / traits_.halving_sweeps));
+    solver_->run({static_cast<std::uint32_t>(number), slowing * traits_.rate,
+                  slowing * traits_.bias_rate, lambda_});
+  }
+
+  double quality() {
+    const double quality = model_.quality(probes_, solver_->probe());
+    if (!std::isfinite(quality))
+      throw Error(fmt::format("training diverged at --speed {}; lower it", speed_));
+    return quality;
+  }
+
+  Stage stage(std::string name, std::int64_t sweeps) const {
+    return {std::move(name), sweeps, work_, traits_.unit, traits_.quality_name};
+  }
+  SgdState state() { return solver_->state(); }
+
+ private:
+  const SgdModel& model_;
+  SgdModel::Traits traits_;
+  double speed_, work_ = 0;
+  float lambda_ = 0;
+  Probes probes_;
+  SgdState start_;
+  std::unique_ptr<SgdSolver> solver_;
+};
+
+struct Outcome {
+  double quality = -INFINITY;
+  std::int64_t sweeps = 0;
+};
+
+/// Trains with one lambda, and finds the sweep after which the held-out quality is best.
+class Trial final : public Trainer {
+ public:
+  /// Thrown by a step, to end the loop early.
+  struct Settled {};
+
+  Trial(Descent& descent, double lambda, std::int64_t first_check, std::int64_t most_sweeps)
+      : descent_(descent),
+        stage_(descent.stage(fmt::format("trying lambda {:.3g}", lambda), most_sweeps)),
+        next_check_(first_check) {
+    descent.restart(lambda);
+  }
+
+  Stage stage() const override { return stage_; }
+
+  /// Checks grow apart, as the changes between sweeps shrink.
+  void step(std::int64_t number) override {
+    constexpr double kLeastGain = 3e-4;  // relative, and so on any scale
+    constexpr int kPatience = 2;
+    constexpr int kLeastSweeps = 16;  // Quality can stall while the factors grow from near zero.
+    descent_.sweep(number);
+    const std::int64_t done = number + 1;
+    if (done < next_check_) return;
+    next_check_ = std::min(done + done / 4 + 1, stage_.steps);
+    const double quality = descent_.quality();
+    idle_checks_ = quality > best_.quality + kLeastGain * std::abs(quality) ? 0 : idle_checks_ + 1;
+    if (quality > best_.quality) best_ = {quality, done};
+    if (idle_checks_ >= kPatience && done >= kLeastSweeps) throw Settled();
+  }
+
+  double objective() override { return descent_.quality(); }
+  void snapshot(ModelParts& /*parts*/) override {}
+
+  Outcome best() const { return best_; }
+
+ private:
+  Descent& descent_;
+  Stage stage_;
+  std::int64_t next_check_;
+  int idle_checks_ = 0;
+  Outcome best_;
+};
+
+/// Walks from the usual lambda, up or down by a fixed ratio, while the quality improves.
+void choose_by_trials(const SgdModel& model, const TrainingContext& context, Options& options) {
+  constexpr int kFurthest = 12, kFirstCheck = 4;
+  constexpr double kLeastGain = 1e-4;
+  const SgdModel::Traits traits = model.traits();
+  const bool fixed_lambda = options.has("lambda"), fixed_sweeps = options.has("iterations");
+  const std::int64_t most = fixed_sweeps ? options.integer("iterations") : traits.most_sweeps;
+  const auto lambda_at = [&](int place) {
+    if (fixed_lambda) return options.real("lambda");
+    return std::stod(
+        fmt::format("{:.2g}", traits.usual_lambda * std::pow(traits.lambda_ratio, place)));
+  };
+
+  Descent descent(model, context, options, Descent::Probing::kHeldOut);
+  const auto attempt = [&](int place) {
+    Trial trial(descent, lambda_at(place), fixed_sweeps ? most : kFirstCheck, most);
+    try {
+      context.fit(trial);
+    } catch (const Trial::Settled&) {  // NOLINT(bugprone-empty-catch): it is how most trials end
+    }
+    return trial.best();
+  };
+  int place = 0;
+  Outcome best = attempt(place);
+  for (const int direction : {1, -1}) {
+    if (fixed_lambda || place != 0) break;
+    while (std::abs(place) < kFurthest) {
+      const Outcome next = attempt(place + direction);
+      if (next.quality <= best.quality + kLeastGain * std::abs(best.quality)) break;
+      best = next;
+      place += direction;
+    }
+  }
+  options.set_if_absent("lambda", lambda_at(place));
+  options.set_if_absent("iterations", std::max<std::int64_t>(best.sweeps, 1));
+  context.notes(fmt::format("chose --lambda {} --iterations {}: {} is {:.4g} on held-out {}",
+                            options.real("lambda"), options.integer("iterations"),
+                            traits.quality_name, best.quality, traits.unit));
+}
+
+class SgdTrainer final : public Trainer {
+ public:
+  SgdTrainer(std::unique_ptr<const SgdModel> model, const TrainingContext& context,
+             const Options& options)
+      : model_(std::move(model)),
+        data_(context.data),
+        sweeps_(options.integer("iterations")),
+        descent_(*model_, context, options, Descent::Probing::kTrainedOn) {
+    descent_.restart(options.real("lambda"));
+    descent_.release_start();
+  }
+
+  Stage stage() const override { return descent_.stage(model_->traits().name, sweeps_); }
+  void step(std::int64_t number) override { descent_.sweep(number); }
+  double objective() override { return descent_.quality(); }
+
+  void snapshot(ModelParts& parts) override {
+    descent_.quality();  // Factors can be finite and yet have diverged.
+    const SgdState state = descent_.state();
+    const RatingScale unit = model_->traits().scale;
+    parts.put(kRatingScale, std::vector{unit.mean, unit.scale});
+    put_scorer(parts, data_, Labels(model_->items()), user_vectors_of(state.users, unit),
+               item_vectors_of(state.items));
+  }
+
+ private:
+  std::unique_ptr<const SgdModel> model_;
+  const Dataset& data_;
+  std::int64_t sweeps_;
+  Descent descent_;
+};
+
+}  // namespace
+
+std::vector<OptionSpec> sgd_options() {
+  return {rank_option("factors", 128, kMaxRank),
+          real_option("lambda", "Penalty on the factors", std::nullopt, 0, 1e6),
+          integer_option("iterations", "Sweeps over the data", std::nullopt, 1, 1e9),
+          real_option("speed", "Multiplies the step size", 1, 1e-6, 1e6),
+          flag_option("non-negative", "Keep every factor at 0 or above"),
+          seed_option()};
+}
+
+std::unique_ptr<Trainer> make_sgd_trainer(std::unique_ptr<const SgdModel> model,
+                                          const TrainingContext& context, Options& options) {
+  if (!options.has("lambda") || !options.has("iterations")) {
+    if (model->entries().entries() >= kLeastToValidate) choose_by_trials(*model, context, options);
+    options.set_if_absent("lambda", model->traits().usual_lambda);
+    options.set_if_absent("iterations", model->traits().usual_sweeps);
+  }
+  return std::make_unique<SgdTrainer>(std::move(model), context, options);
+}
+
+RatingScale rating_scale_of(const Model& model) {
+  const std::span<const float> stored = model.vector(kRatingScale);
+  tensor::require(stored.size() == 2 && stored[1] > 0, kRatingScale);
+  const std::int64_t rank = model.matrix(tensor::kItemVectors).columns - kBiasColumns;
+  tensor::require(rank > 0 && rank == model.options().integer("factors"), tensor::kItemVectors);
+  return {stored[0], stored[1]};
+}
+
+}  // namespace topick
