@@ -24,7 +24,7 @@ namespace {
 
 constexpr int kFoldInSteps = 30;
 constexpr double kLambdaItemForLikes = 10;
-constexpr double kLambdaItemForRatings = 300;
+constexpr double kLambdaItemForRatings = 100;
 
 /// Steps 3 and 4 of the sweep for items that nobody has liked, with phi fixed.
 Matrix proportions_from_text(SparseRows bags, DeviceRows phi, float smoothing, Backend& backend) {
@@ -110,7 +110,7 @@ class CtrTrainer final : public Trainer {
     vectors.append(cold_theta);
     Matrix users = backend_.download(factors_->users());
     if (levels_) {
-      levels_->fit_topic_biases(liked(theta_), backend_);
+      levels_->fit_topic_biases(theta, pairs(), backend_);
       levels_->put(parts);
       users = levels_->user_vectors(users);
       vectors = levels_->item_vectors(vectors);

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
-#include <optional>
 
 #include "core/parallel.hpp"
 #include "core/tensor_names.hpp"
@@ -32,49 +31,40 @@ double lambda_product_for(SparseView entries, Feedback feedback, const Options& 
   const auto count = static_cast<double>(entries.entries());
   const double noise = std::sqrt(count / entries.rows()) + std::sqrt(count / entries.columns);
   const double confidence = options.real("confidence");
-  return feedback == Feedback::kLikes
-             ? confidence * options.real("background") * std::pow(1.8 * noise, 2)
-             : std::pow(0.6 * confidence * noise, 2);
+  if (feedback == Feedback::kLikes)
+    return confidence * options.real("background") * std::pow(1.8 * noise, 2);
+  // However few the ratings are, tastes explain only a small part of their variance.
+  constexpr double kLeastProduct = 300;
+  return confidence * confidence * (noise * noise + kLeastProduct);
 }
 
-/// Nothing if the weights are all the same.
-std::optional<float> median_weight(std::span<const float> weights) {
-  if (std::ranges::adjacent_find(weights, std::not_equal_to()) == weights.end())
-    return std::nullopt;
-  std::vector<float> sorted(weights.begin(), weights.end());
-  const auto middle = sorted.begin() + std::ssize(sorted) / 2;
-  std::ranges::nth_element(sorted, middle);
-  return *middle;
-}
-
-/// A like of the median weight has confidence a; others grow with the logarithm of their weight.
-void turn_to_confidences(std::span<float> weights, std::optional<double> median,
-                         const Options& options) {
+/// A like of its user's median weight has confidence a; others grow with the logarithm of their
+/// weight. A keen listener's favourites thus count no more than a casual one's.
+void turn_to_confidences(SparseRows& likes, const Options& options) {
   const double confidence = options.real("confidence");
   const double background = options.real("background");
-  for (float& weight : weights) {
-    weight = median ? background + (confidence - background) * std::log2(1 + weight / *median)
-                    : confidence;
-  }
+  parallel_runs(likes.rows(), 256, [&](std::int32_t first, std::int32_t last) {
+    std::vector<float> sorted;
+    for (std::int32_t user = first; user < last; ++user) {
+      const auto weights =
+          std::span(likes.values).subspan(likes.offsets[user], likes.view().length(user));
+      if (std::ranges::adjacent_find(weights, std::not_equal_to()) == weights.end()) {
+        std::ranges::fill(weights, confidence);
+        continue;
+      }
+      sorted.assign(weights.begin(), weights.end());
+      const auto middle = sorted.begin() + std::ssize(sorted) / 2;
+      std::ranges::nth_element(sorted, middle);
+      for (float& weight : weights)
+        weight = background + (confidence - background) * std::log2(1 + double{weight} / *middle);
+    }
+  });
 }
 
 Ridge ridge_of(const Options& options, std::string_view lambda, Feedback feedback) {
   return {static_cast<float>(options.real("background")), static_cast<float>(options.real(lambda)),
           static_cast<int>(options.integer("solver-steps")),
           feedback == Feedback::kLikes ? 0 : static_cast<float>(options.real("confidence"))};
-}
-
-/// New users' likes on the scale of the training weights. A row of ones has no weights.
-void weigh_as_in_training(SparseRows& likes, const Scorer& scorer) {
-  const std::optional<float> median = median_weight(scorer.likes.values);
-  for (std::int32_t user = 0; user < likes.rows(); ++user) {
-    const auto weights =
-        std::span(likes.values).subspan(likes.offsets[user], likes.view().length(user));
-    if (!std::ranges::all_of(weights, [](float weight) { return weight > 0; }))
-      throw InputError("the weights of likes must be positive");
-    const bool plain = std::ranges::count(weights, 1.0F) == std::ssize(weights);
-    turn_to_confidences(weights, plain ? std::nullopt : median, scorer.model.options());
-  }
 }
 
 double trace(MatrixView square) {
@@ -113,7 +103,7 @@ ImplicitFactors::ImplicitFactors(SparseRows entries, Feedback feedback, MatrixVi
   item_ridge_ = ridge_of(options, "lambda-item", feedback);
 
   if (feedback == Feedback::kLikes) {
-    turn_to_confidences(entries.values, median_weight(entries.values), options);
+    turn_to_confidences(entries, options);
   } else {
     residuals_ = entries;
   }
@@ -171,7 +161,11 @@ Matrix solve_new_users(const Model& model, MatrixView items, SparseView likes, B
                          scorer.of_ratings ? Feedback::kResiduals : Feedback::kLikes);
   ridge.steps = kStepsToConverge;
   SparseRows entries = copy_of(likes);
-  if (!scorer.of_ratings) weigh_as_in_training(entries, scorer);
+  if (!scorer.of_ratings) {
+    if (!std::ranges::all_of(entries.values, [](float weight) { return weight > 0; }))
+      throw InputError("the weights of likes must be positive");
+    turn_to_confidences(entries, model.options());
+  }
 
   // As in training, items that nobody liked are not part of the background, except for a user who
   // likes one of them.

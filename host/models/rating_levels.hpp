@@ -45,25 +45,32 @@ class RatingLevels {
   /// `factors` has the rated items, and then the proportions of the others.
   Matrix item_vectors(MatrixView factors) const {
     return widened(factors, 1, [&](std::int64_t item) {
-      const std::span<const float> theta = factors[item];
-      return std::pair(
-          1.0F, item < std::ssize(biases_.items)
-                    ? biases_.items[item]
-                    : std::inner_product(theta.begin(), theta.end(), topic_biases_.begin(), 0.0F));
+      const bool rated = item < std::ssize(biases_.items);
+      return std::pair(1.0F, rated ? biases_.items[item] : guessed_bias(factors[item]));
     });
   }
 
   /// Regresses the rated items' biases on their proportions, to guess those of unrated items.
-  void fit_topic_biases(DeviceRows theta, Backend& backend) {
-    SparseRows targets{static_cast<std::int32_t>(theta.rows)};
-    for (const float bias : biases_.items) targets.add(targets.indices.size(), bias / spread_);
+  void fit_topic_biases(MatrixView theta, SparseView ratings, Backend& backend) {
+    SparseRows targets{ratings.columns};
+    for (std::int32_t item = 0; item < ratings.columns; ++item)
+      targets.add(item, biases_.items[item] / spread_);
     targets.end_row();
     const DeviceMatrix solved = backend.zeros(1, theta.columns);
-    backend.solve_rows(*backend.upload(std::move(targets)), theta, {},
-                       {.background = 1, .lambda = kTopicPenalty, .steps = 2, .confidence = 1},
-                       solved);
+    backend.solve_rows(
+        *backend.upload(std::move(targets)), backend.upload(theta.slice(0, ratings.columns)), {},
+        {.background = 1, .lambda = kTopicPenalty, .steps = 2, .confidence = 1}, solved);
     topic_biases_ = backend.download(solved).values;
     for (float& bias : topic_biases_) bias *= spread_;
+
+    // Most items are obscure and rated low, but most ratings go to the others. Proportions sum to
+    // 1, so this shift makes the guess right for the average rating.
+    std::vector<float> misses = biases_.items;
+    for (std::int32_t item = 0; item < ratings.columns; ++item)
+      misses[item] -= guessed_bias(theta[item]);
+    double sum = 0;
+    for (const std::int32_t item : ratings.indices) sum += misses[item];
+    for (float& bias : topic_biases_) bias += sum / ratings.entries();
   }
 
   void put(ModelParts& parts) const {
@@ -108,6 +115,10 @@ class RatingLevels {
     biases_.mean = scale[0];
     spread_ = scale[1];
     topic_biases_.assign(topic_biases.begin(), topic_biases.end());
+  }
+
+  float guessed_bias(std::span<const float> theta) const {
+    return std::inner_product(theta.begin(), theta.end(), topic_biases_.begin(), 0.0F);
   }
 
   /// Scales each row, and adds the pair `last_two(row)` to it.

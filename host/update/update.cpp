@@ -56,7 +56,9 @@ void check_added(Dataset added) {
   check_dataset(added);
 }
 
-std::int64_t sweeps_for(std::int64_t from_scratch, double new_share) {
+std::int64_t sweeps_for(const Options& options, double new_share) {
+  const std::int64_t from_scratch = options.integer(kIterations);
+  if (!options.has("seed")) return from_scratch;  // With no random start to replace, it refits.
   constexpr double kLeastShare = 0.2;
   constexpr std::int64_t kLeastSweeps = 3;
   const std::int64_t sweeps = std::llround(from_scratch * std::max(kLeastShare, new_share));
@@ -103,7 +105,7 @@ Model update(const Model& model, const Dataset& added, std::optional<std::int64_
     return Model(train_from(&model, model.kind(), merged.data, options, device, observer));
   }
   const std::int64_t from_scratch = options.integer(kIterations);
-  options.set(kIterations, iterations.value_or(sweeps_for(from_scratch, merged.new_share)));
+  options.set(kIterations, iterations.value_or(sweeps_for(options, merged.new_share)));
   ModelParts parts = train_from(&model, model.kind(), merged.data, options, device, observer);
   parts.options.set(kIterations, from_scratch);  // or each update would be shorter than the last
   return Model(std::move(parts));

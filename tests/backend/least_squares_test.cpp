@@ -57,6 +57,29 @@ TEST_P(LeastSquares, ConvergesOnRowsTooLongToCache) {
   check(100, {300}, 320, true);
 }
 
+TEST_P(LeastSquares, TakesValuesAsTargetsUnderOneConfidence) {
+  const SparseRows targets = random_.sparse({0, 1, 9, 80, 700}, 720, -3, 3);
+  const Matrix fixed = random_.matrix(720, 20, -0.2F, 0.3F);
+  const Matrix prior = random_.matrix(5, 20, -0.3F, 0.3F);
+  for (const float background : {1e-5F, 0.05F}) {
+    const Ridge ridge{background, 0.3F, 60, 2};
+    const Matrix solved = solve(targets, fixed, prior, ridge, Matrix(5, 20));
+    SparseRows confidences = targets;
+    std::ranges::fill(confidences.values, ridge.confidence);
+    for (std::int32_t row = 0; row < targets.rows(); ++row) {
+      // The oracle's targets are 1; the rest of each one's pull can be carried by the prior.
+      std::vector<float> shifted(prior[row].begin(), prior[row].end());
+      for (std::int64_t i = targets.offsets[row]; i < targets.offsets[row + 1]; ++i) {
+        const double rest = ridge.confidence * (targets.values[i] - 1.0) / ridge.lambda;
+        for (int k = 0; k < 20; ++k) shifted[k] += rest * fixed[targets.indices[i]][k];
+      }
+      const reference::Vector exact =
+          reference::ridge_solution(confidences, row, fixed, shifted, background, ridge.lambda);
+      EXPECT_LT(reference::relative_error(solved[row], exact), tolerance()) << "row " << row;
+    }
+  }
+}
+
 TEST_P(LeastSquares, SolvesAKnownCase) {
   const std::vector<float> items{1, 0, 0, 1, 1, 1};
   const Matrix user =

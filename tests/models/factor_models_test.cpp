@@ -9,7 +9,9 @@
 namespace topick::test {
 namespace {
 
+using testing::FloatNear;
 using testing::HasSubstr;
+using testing::Pointwise;
 using testing::ThrowsMessage;
 
 class FactorModels : public BackendTest {
@@ -129,6 +131,25 @@ TEST_P(FactorModels, AHeavierLikeIsFittedMoreClosely) {
   EXPECT_LT(std::abs(1 - first_score()), std::abs(1 - plain) / 2);
 }
 
+TEST_P(FactorModels, ANewUserDoesNotDependOnTheBatch) {
+  const Recommender recommender(fit("ctr", {}), {}, device());
+  // Light weights, heavy ones, and an item that nobody liked in training.
+  const SparseRows batch{36, {0, 3, 6, 8}, {1, 2, 4, 0, 3, 5, 2, 33}, {1, 9, 2, 70, 900, 80, 1, 1}};
+  const Matrix together = recommender.scores(batch);
+  for (std::int32_t user = 0; user < 3; ++user) {
+    EXPECT_THAT(recommender.scores(batch.view().slice(user, 1)).values,
+                Pointwise(FloatNear(1e-5), together[user]));
+  }
+}
+
+TEST_P(FactorModels, AlsTakesOneLambdaForBoth) {
+  for (const char* given : {"lambda-user", "lambda-item"}) {
+    const Options options = fit("als", {{given, 0.25}, {"iterations", 1}}).options();
+    EXPECT_EQ(options.real("lambda-user"), 0.25);
+    EXPECT_EQ(options.real("lambda-item"), 0.25);
+  }
+}
+
 TEST_P(FactorModels, MistakesAreNamed) {
   EXPECT_THAT([&] { fit("als", {{"background", 2}}); },
               ThrowsMessage<InputError>(HasSubstr("--background")));
@@ -138,6 +159,65 @@ TEST_P(FactorModels, MistakesAreNamed) {
 }
 
 TOPICK_TEST_ON_EVERY_DEVICE(FactorModels);
+
+class CtrOnRatings : public FactorModels {
+ protected:
+  /// Users favour their own shelf, the later shelves are better, and odd users are kinder.
+  static float planted(int user, int item) {
+    const int shelf = item % Shop::kShelves;
+    return (shelf == user % Shop::kShelves ? 2 : 0) + shelf + user % 2;
+  }
+
+  /// A quarter of the pairs stay unrated.
+  Model fit_ratings(float origin = 0, float unit = 1) {
+    const Likes likes = *Shop().generate().likes;
+    data_.likes.reset();
+    data_.ratings = Ratings{likes.users, likes.items, {likes.items.size()}};
+    for (int user = 0; user < likes.users.size(); ++user) {
+      for (int item = 0; item < likes.items.size(); ++item) {
+        if ((user + item) % 4 != 0)
+          data_.ratings->by_user.add(item, origin + unit * planted(user, item));
+      }
+      data_.ratings->by_user.end_row();
+    }
+    return fit("ctr", {{"lambda-user", 0.1}});
+  }
+};
+
+TEST_P(CtrOnRatings, PredictsUnratedPairsAndUnratedItems) {
+  const Scorer scorer(fit_ratings());
+  expect_rising_objective();
+  for (int user = 0; user < 30; ++user) {
+    for (int item = 0; item < 36; ++item) {
+      EXPECT_NEAR(reference::dot(scorer.user_vectors[user], scorer.item_vectors[item]),
+                  planted(user, item), 0.5)
+          << user << " " << item;
+    }
+  }
+}
+
+TEST_P(CtrOnRatings, AnyScaleGivesTheSameModel) {
+  const std::array user{4};
+  Matrix expected = Recommender(fit_ratings(), {}, device()).scores(user);
+  for (float& score : expected.values) score = 1000 * score - 5000;
+  EXPECT_THAT(Recommender(fit_ratings(-5000, 1000), {}, device()).scores(user).values,
+              Pointwise(FloatNear(10), expected.values));
+  EXPECT_THAT(Recommender(fit_ratings(7, 0), {}, device()).scores(user).values,
+              testing::Each(FloatNear(7, 1e-4)));
+}
+
+TEST_P(CtrOnRatings, ServesNewUsersAndNewItemsAsItDoesItsOwn) {
+  const Corpus twin{{"twin"}, {}, {}, copy_of(data_.documents->bags.view().slice(34, 1))};
+  const Recommender recommender(fit_ratings(), {twin}, device());
+  const Matrix known = recommender.scores(std::array{5});
+  EXPECT_NEAR(known[0][36], known[0][35], 1e-4);
+
+  SparseRows same_ratings = copy_of(data_.ratings->by_user.view().slice(5, 1));
+  same_ratings.columns = 37;
+  EXPECT_THAT(recommender.scores(same_ratings).values, Pointwise(FloatNear(0.02), known.values));
+}
+
+TOPICK_TEST_ON_EVERY_DEVICE(CtrOnRatings);
 
 }  // namespace
 }  // namespace topick::test
