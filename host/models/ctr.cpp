@@ -78,6 +78,8 @@ class CtrTrainer final : public Trainer {
     SparseRows bags = select_rows(data_.documents->bags, items_.document_of);
     by_word_ = backend_.upload(transposed(bags));
     by_item_ = backend_.upload(std::move(bags));
+    // A model keeps no proportions for items without text: this finds them from the vectors.
+    if (context.start && learns_topics_) update_topics();
   }
 
   Stage stage() const override {
