@@ -8,6 +8,7 @@
 #include <unordered_set>
 
 #include "core/build_rows.hpp"
+#include "topick/matrix.hpp"
 
 namespace topick::bench {
 namespace {

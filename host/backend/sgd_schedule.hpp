@@ -72,6 +72,7 @@ struct SgdSchedule {
         const std::int32_t kind = class_of(entries[begin].item);
         while (at < stop && class_of(entries[at].item) == kind) ++at;
         const std::int64_t place = take(band * classes + kind);
+        // The first pass only counts.
         if (!runs.empty()) runs[place] = {begin, user, static_cast<std::int32_t>(at - begin)};
       }
     };

@@ -59,9 +59,21 @@ __device__ Step plan_step(const Job& job, SgdRun run, int i) {
 /// L1 is not coherent between multiprocessors, so what others write is read from L2.
 template <class T>
 __device__ T load_fresh(const T* from) {
-  static_assert(sizeof(T) == sizeof(uint4));
-  const uint4 bits = __ldcg(reinterpret_cast<const uint4*>(from));
+  static_assert(alignof(T) == sizeof(uint4));
+  uint4 bits[sizeof(T) / sizeof(uint4)];
+#pragma unroll
+  for (int i = 0; i < sizeof(T) / sizeof(uint4); ++i)
+    bits[i] = __ldcg(reinterpret_cast<const uint4*>(from) + i);
   return reinterpret_cast<const T&>(bits);
+}
+
+/// This lane's slices of a row. Those beyond the row are left as they are.
+template <class Vector, class AnySlice>
+__device__ void load_fresh(const AnySlice* row, int slices, AnySlice (&out)[Vector::kDepth]) {
+#pragma unroll
+  for (int d = 0; d < Vector::kDepth; ++d) {
+    if (Vector::index(d) < slices) out[d] = load_fresh(row + Vector::index(d));
+  }
 }
 
 /// An item's row as it arrives. Lanes beyond the row hold zeros.
@@ -69,11 +81,7 @@ template <class Vector>
 struct Fetched {
   __device__ void fetch(const Tables& tables, std::int32_t item) {
     row = load_fresh(tables.item_rows + item);
-#pragma unroll
-    for (int d = 0; d < Vector::kDepth; ++d) {
-      if (Vector::index(d) < tables.slices)
-        slice[d] = load_fresh(tables.item(item) + Vector::index(d));
-    }
+    load_fresh<Vector>(tables.item(item), tables.slices, slice);
   }
 
   __device__ Vector widened() const {
@@ -111,7 +119,8 @@ template <class Vector, SgdLoss kLoss>
 __device__ void take_run(const Job& job, SgdRun run, const Step* steps) {
   constexpr bool kRanks = kLoss == SgdLoss::kRanking;
   const Tables& tables = job.tables;
-  Vector user = Vector::load(slices_of(tables.users, run.user), tables.slices);
+  Vector user;
+  load_fresh<Vector>(slices_of(tables.users, run.user), tables.slices, user.slice);
   SgdRow user_row = load_fresh(tables.user_rows + run.user);
   Fetched<Vector> next_item, next_rival;
   const auto fetch = [&](Step step) {

@@ -138,12 +138,29 @@ TEST(Mf, CanDropBiasesAndNegativeFactors) {
   EXPECT_THROW(fit("mf", Planted(9, 9, 1, -5).data, nmf), InputError);
 }
 
-TEST(Mf, ServesNewUsersAsWellAsOldOnes) {
-  const Planted planted(150, 120, 10);
+TEST(Mf, GivesANewUserTheOptimumOfTheObjective) {
+  constexpr int kRank = 6;
+  const Planted planted(60, 60, 10);
+  const SparseView ratings = planted.ratings().slice(7, 1);
   for (const bool non_negative : {false, true}) {
-    const Model model = fit("mf", planted.data, {{"factors", 8}, {"non-negative", non_negative}});
-    EXPECT_LT(planted.error_of(Recommender(model).scores(planted.ratings())),
-              1.1 * planted.error_of(model));
+    const Scorer scorer(fit("mf", planted.data,
+                            {{"factors", kRank}, {"lambda", 0.2}, {"non-negative", non_negative}}));
+    const Matrix found = model_spec("mf").vectors_of_new_users(scorer.model, scorer.item_vectors,
+                                                               ratings, Device("cpu").backend());
+    std::vector<double> slopes;  // of the factors, and last of the bias
+    for (const float factor : factors_in(found[0]))
+      slopes.push_back(0.2 * std::sqrt(ratings.entries() + 10) * factor);
+    slopes.push_back(3 * (found[0].back() - fit_biases(planted.ratings()).mean));
+    for (std::int64_t at = ratings.offsets[0]; at < ratings.offsets[1]; ++at) {
+      const std::span<const float> item = scorer.item_vectors[ratings.indices[at]];
+      const double miss = reference::dot(found[0], item) - ratings.values[at];
+      for (int k = 0; k <= kRank; ++k) slopes[k] += miss * (k < kRank ? item[k] : 1);
+    }
+    for (int k = 0; k <= kRank; ++k) {
+      const bool at_bound = non_negative && k < kRank && found[0][k] == 0;
+      EXPECT_NEAR(at_bound ? std::min(slopes[k], 0.0) : slopes[k], 0, 0.02);
+    }
+    EXPECT_EQ(std::ranges::min(factors_in(found[0])) >= 0, non_negative);
   }
 }
 
@@ -166,8 +183,9 @@ TEST(Sgd, TheCpuRepeatsWithAnyNumberOfThreads) {
   for (const std::string_view name : {"mf", "bpr"}) {
     const auto vectors = [&](int threads, int seed) {
       set_threads(threads);
-      const Scorer scorer(fit(name, name == "mf" ? planted.data : likes,
-                              {{"factors", 4}, {"iterations", 2}, {"seed", seed}}));
+      const Scorer scorer(
+          fit(name, name == "mf" ? planted.data : likes,
+              {{"factors", 4}, {"iterations", 1}, {"lambda", 0.01}, {"seed", seed}}));
       return std::vector(scorer.item_vectors.values().begin(), scorer.item_vectors.values().end());
     };
     EXPECT_EQ(vectors(1, 1), vectors(3, 1));

@@ -26,7 +26,7 @@ class Bpr final : public SgdModel {
             .lambda_ratio = 2,
             .usual_sweeps = 100,
             .most_sweeps = 200,
-            .most_held_out = 5000,
+            .most_probed = 5000,
             .start_length = 0.2F,
             .rate = kRate,
             .bias_rate = 0.005F,

@@ -43,7 +43,7 @@ class Mf final : public SgdModel {
             .lambda_ratio = 1.4,
             .usual_sweeps = 40,
             .most_sweeps = 100,
-            .most_held_out = 2e5,
+            .most_probed = 200'000,
             .start_length = 0.04F,
             .rate = 0.06F,
             .bias_rate = biased_ ? 0.015F : 0,

@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <map>
-
 #include "core/parallel.hpp"
 #include "core/tensor_names.hpp"
 #include "models/common.hpp"
@@ -14,37 +12,68 @@ namespace topick {
 namespace {
 
 constexpr auto kRatingScale = "rating_scale";
-constexpr double kHeldOutShare = 0.1;
+constexpr std::int64_t kHeldOutOneIn = 10;
 constexpr std::int64_t kLeastToValidate = 2000;  // entries; with fewer, a choice would be noise
 
-SparseRows standardized(SparseView entries, RatingScale scale) {
-  SparseRows result = copy_of(entries);
-  for (float& value : result.values) value = scale.standardized(value);
+/// A random position from each of `count` equal stretches of the entries.
+std::vector<std::int64_t> draw_positions(std::int64_t entries, std::int64_t count,
+                                         std::uint64_t seed) {
+  std::vector<std::int64_t> positions(count);
+  Random{seed, Stream::kSgdValidation}.for_each(0, count, [&](std::int64_t i, std::uint32_t word) {
+    const std::int64_t first = i * entries / count;
+    positions[i] = first + below((i + 1) * entries / count - first, word);
+  });
+  return positions;
+}
+
+/// The entries at the ascending `positions`, standardized.
+SparseRows only(SparseView entries, std::span<const std::int64_t> positions, RatingScale scale) {
+  SparseRows result{entries.columns};
+  auto next = positions.begin();
+  for (std::int32_t row = 0; row < entries.rows(); ++row) {
+    for (; next != positions.end() && *next < entries.offsets[row + 1]; ++next)
+      result.add(entries.indices[*next], scale.standardized(entries.values[*next]));
+    result.end_row();
+  }
   return result;
 }
 
-/// Copies a random share of the entries, or moves it if `remove`.
-SparseRows draw_share(SparseRows& entries, double share, std::uint64_t seed, bool remove) {
-  SparseRows drawn{entries.columns};
-  std::int64_t first = 0, kept = 0;
-  for (std::int32_t row = 0; row < entries.rows(); ++row) {
-    const std::int64_t last = entries.offsets[row + 1];
-    Random{seed, Stream::kSgdValidation}.for_each(
-        first, last, [&](std::int64_t at, std::uint32_t word) {
-          if (unit_float(word) < share) {
-            drawn.add(entries.indices[at], entries.values[at]);
-            if (remove) return;
-          }
-          entries.indices[kept] = entries.indices[at];
-          entries.values[kept++] = entries.values[at];
-        });
-    drawn.end_row();
-    entries.offsets[row + 1] = kept;
-    first = last;
+/// All the others, likewise.
+SparseRows all_but(SparseView entries, std::span<const std::int64_t> positions, RatingScale scale) {
+  const std::size_t count = entries.entries() - positions.size();
+  SparseRows result{entries.columns, std::vector<std::int64_t>(entries.offsets.size()),
+                    std::vector<std::int32_t>(count), std::vector<float>(count)};
+  parallel_runs(entries.rows(), 1024, [&](std::int32_t first, std::int32_t last) {
+    auto next = std::ranges::lower_bound(positions, entries.offsets[first]);
+    std::int64_t to = entries.offsets[first] - (next - positions.begin());
+    for (std::int32_t row = first; row < last; ++row) {
+      for (std::int64_t at = entries.offsets[row]; at < entries.offsets[row + 1]; ++at) {
+        if (next != positions.end() && *next == at) {
+          ++next;
+        } else {
+          result.indices[to] = entries.indices[at];
+          result.values[to++] = scale.standardized(entries.values[at]);
+        }
+      }
+      result.offsets[row + 1] = to;
+    }
+  });
+  return result;
+}
+
+struct Degrees {
+  explicit Degrees(SparseView entries) : users(entries.rows()), items(entries.columns) {
+    for (std::int32_t user = 0; user < entries.rows(); ++user) users[user] = entries.length(user);
+    for (const std::int32_t item : entries.indices) ++items[item];
   }
-  entries.indices.resize(kept);
-  entries.values.resize(kept);
-  return drawn;
+
+  std::vector<std::int64_t> users, items;
+};
+
+/// What is left of the first rates after so many sweeps. It depends on nothing else, so a short run
+/// is the start of a longer one.
+float slowing_after(std::int64_t sweeps, const SgdModel::Traits& traits) {
+  return 1 / (1 + static_cast<float>(sweeps) / traits.halving_sweeps);
 }
 
 SgdSide random_side(const SgdModel& model, std::span<const std::int64_t> degrees,
@@ -64,31 +93,35 @@ SgdSide random_side(const SgdModel& model, std::span<const std::int64_t> degrees
   return side;
 }
 
-SgdState random_state(const SgdModel& model, SparseView entries, const SgdSetup& setup) {
-  std::vector<std::int64_t> of_users(entries.rows()), of_items(entries.columns);
-  for (std::int32_t user = 0; user < entries.rows(); ++user) of_users[user] = entries.length(user);
-  for (const std::int32_t item : entries.indices) ++of_items[item];
-  return {random_side(model, of_users, setup, 0), random_side(model, of_items, setup, 1)};
-}
-
-/// Gives the users and items that `old` knows their factors and biases from it.
-void take_over(const Model& old, LabelsView items, SgdState& state) {
+/// Gives the users and items that `old` knows their factors and biases from it. They go on as
+/// slowly as they ended, unless many of their entries are new.
+void take_over(const Model& old, const SgdModel& model, const Degrees& degrees, SgdState& state) {
   const Scorer scorer(old);
   const RatingScale unit = rating_scale_of(old);
   if (old.options().integer("factors") != state.users.factors.columns)
     throw InputError("an update cannot change --factors; train a new model");
+  const Degrees known(scorer.likes);
+  const float settled = slowing_after(old.options().integer("iterations"), model.traits());
+  const auto resume = [&](SgdRow& row, float bias, std::int64_t before, std::int64_t now) {
+    row.bias = bias;
+    row.pace *= std::max(settled, 1 - static_cast<float>(before) / static_cast<float>(now));
+  };
+
   const std::int64_t users = std::min(scorer.user_vectors.rows, state.users.factors.rows);
   for (std::int64_t user = 0; user < users; ++user) {
-    std::ranges::transform(factors_in(scorer.user_vectors[user]), state.users.factors[user].begin(),
+    const std::span<const float> vector = scorer.user_vectors[user];
+    std::ranges::transform(factors_in(vector), state.users.factors[user].begin(),
                            [&](float factor) { return factor / unit.scale; });
-    state.users.rows[user].bias = unit.standardized(scorer.user_vectors[user].back());
+    resume(state.users.rows[user], unit.standardized(vector.back()), known.users[user],
+           degrees.users[user]);
   }
-  const std::vector<std::int32_t> places = find_labels(scorer.items, items);
-  for (std::int32_t item = 0; item < items.size(); ++item) {
-    if (places[item] < 0) continue;
+  const std::vector<std::int32_t> places = find_labels(scorer.items, model.items());
+  for (std::size_t item = 0; item < places.size(); ++item) {
+    if (places[item] < 0 || places[item] >= scorer.likes.columns) continue;
     const std::span<const float> vector = scorer.item_vectors[places[item]];
     std::ranges::copy(factors_in(vector), state.items.factors[item].begin());
-    state.items.rows[item].bias = bias_in_item(vector);
+    resume(state.items.rows[item], bias_in_item(vector), known.items[places[item]],
+           degrees.items[item]);
   }
 }
 
@@ -100,18 +133,23 @@ class Descent {
   Descent(const SgdModel& model, const TrainingContext& context, const Options& options,
           Probing probing)
       : model_(model), traits_(model.traits()), speed_(options.real("speed")) {
-    SparseRows entries = standardized(model.entries(), traits_.scale);
     const bool held_out = probing == Probing::kHeldOut;
     const auto seed = static_cast<std::uint64_t>(options.integer("seed"));
-    const double share =
-        std::min(held_out ? kHeldOutShare : 1, traits_.most_held_out / std::ssize(entries.values));
-    probes_ = model.probes_for(draw_share(entries, share, seed, held_out));
+    const SparseView all = model.entries();
+    const std::int64_t most = held_out ? all.entries() / kHeldOutOneIn : all.entries();
+    std::vector<std::int64_t> positions =
+        draw_positions(all.entries(), std::min(most, traits_.most_probed), seed);
+    probes_ = model.probes_for(only(all, positions, traits_.scale));
+    if (!held_out) positions.clear();
+    SparseRows entries = all_but(all, positions, traits_.scale);
     work_ = static_cast<double>(entries.values.size());
 
     const SgdSetup setup{traits_.loss, static_cast<std::int32_t>(options.integer("factors")),
                          options.flag("non-negative"), seed, probes_.pairs};
-    start_ = random_state(model, entries, setup);
-    if (context.start != nullptr && !held_out) take_over(*context.start, model.items(), start_);
+    const Degrees degrees(entries);
+    start_ = {random_side(model, degrees.users, setup, 0),
+              random_side(model, degrees.items, setup, 1)};
+    if (context.start != nullptr && !held_out) take_over(*context.start, model, degrees, start_);
     solver_ = context.backend.sgd_solver(std::move(entries), setup);
   }
 
@@ -121,9 +159,8 @@ class Descent {
   }
   void release_start() { start_ = {}; }
 
-  /// The rate depends on the sweep's number alone, so a short run is the start of a longer one.
   void sweep(std::int64_t number) {
-    const auto slowing = static_cast<float>(speed_ / (1 + number / traits_.halving_sweeps));
+    const float slowing = static_cast<float>(speed_) * slowing_after(number, traits_);
     solver_->run({static_cast<std::uint32_t>(number), slowing * traits_.rate,
                   slowing * traits_.bias_rate, lambda_});
   }

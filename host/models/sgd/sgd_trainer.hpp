@@ -20,8 +20,8 @@ class SgdModel {
     std::string name, unit, quality_name;
     double usual_lambda, lambda_ratio;  ///< where the search starts, and how it steps
     std::int64_t usual_sweeps, most_sweeps;
-    double most_held_out;  ///< entries; more would slow the search and not sharpen it
-    float start_length;    ///< of a random vector of factors
+    std::int64_t most_probed;  ///< entries; more would slow the search and not sharpen it
+    float start_length;        ///< of a random vector of factors
     float rate, bias_rate;
     float halving_sweeps;  ///< after so many, the rates have halved
     RatingScale scale;
