@@ -28,8 +28,8 @@ class Audience {
         is_warm(recommender.items().size()),
         positions_(find_labels(scorer.users, users)) {
     for (const std::int32_t place : scorer.likes.indices) is_warm[place] = true;
-    if (test.known.likes) add_known(*test.known.likes);
-    if (test.known.ratings) add_known(*test.known.ratings);
+    if (test.known.likes) add_known(*test.known.likes, notes);
+    if (test.known.ratings) add_known(*test.known.ratings, notes);
     for (std::int32_t user = 0; user < users.size(); ++user) {
       (positions_[user] >= 0   ? trained_
        : history(user).empty() ? unknown_
@@ -122,10 +122,13 @@ class Audience {
   static constexpr std::int64_t kLeastBatch = 16;
 
   template <class Data>
-  void add_known(const Data& known) {
-    known_ =
-        rename_columns(select_rows(known.by_user, find_labels(known.users, users)),
-                       find_labels(recommender.items(), known.items), recommender.items().size());
+  void add_known(const Data& known, const Notes& notes) {
+    const std::vector<std::int32_t> places = find_labels(recommender.items(), known.items);
+    if (const std::int64_t unknown = std::ranges::count(places, -1); unknown > 0)
+      notes(fmt::format("the model does not know {} of the {} in --known", unknown,
+                        count_of(known.items.size(), "item")));
+    known_ = rename_columns(select_rows(known.by_user, find_labels(known.users, users)), places,
+                            recommender.items().size());
   }
 
   std::vector<std::int32_t> positions_;  ///< among the model's users, or -1

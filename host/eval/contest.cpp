@@ -6,6 +6,7 @@
 #include <chrono>
 
 #include "data/fields.hpp"
+#include "text/wording.hpp"
 #include "topick/error.hpp"
 
 namespace topick {
@@ -38,13 +39,13 @@ bool takes(const ModelInfo& model, Inputs inputs) {
   return std::ranges::count(model.inputs, inputs) > 0;
 }
 
+}  // namespace
+
 bool is_better(const Trial& trial, const Trial& other) {
   const Measure& measure = trial.measures[0];
   const double rival = other.measures[0].value;
   return measure.lower_is_better ? measure.value < rival : measure.value > rival;
 }
-
-}  // namespace
 
 std::string as_flags(const Options& options) {
   std::string flags;
@@ -102,11 +103,16 @@ Trial Contest::run(const std::string& model, const Options& options) const {
   const Model trained = train(model, takes_all ? split_.train : without_documents_, options,
                               device_, {ignore_notes, observer_.progress, observer_.interval});
   const std::chrono::duration<double> took = std::chrono::steady_clock::now() - start;
-  return {model, options, trained.options(), took.count(),
-          telling_measures(evaluate(trained, split_.test, settings_, device_))};
+  const Evaluation evaluation = evaluate(trained, split_.test, settings_, device_);
+  for (const auto& [scope, name, count] : evaluation.counts) {
+    if (name == "unknown_users" && count > 0 && trials_.empty())
+      observer_.notes(
+          fmt::format("no model has anything to go by for {}", count_of(count, "test user")));
+  }
+  return {model, options, trained.options(), took.count(), telling_measures(evaluation)};
 }
 
-bool Contest::enter(const std::string& model, const Options& options) {
+const Trial* Contest::enter(const std::string& model, const Options& options) {
   const std::string flags = as_flags(options);
   const std::string name = flags.empty() ? model : model + " " + flags;
   try {
@@ -114,13 +120,11 @@ bool Contest::enter(const std::string& model, const Options& options) {
     observer_.notes(fmt::format("{}: {} {:.4f}, trained in {:.1f} s", name, metric_,
                                 trial.measures[0].value, trial.seconds));
     const auto place = std::ranges::upper_bound(trials_, trial, is_better);
-    const bool is_best = place == trials_.begin();
-    trials_.insert(place, std::move(trial));
-    return is_best;
+    return &*trials_.insert(place, std::move(trial));
   } catch (const Error& failure) {
     observer_.notes(fmt::format("skipped {}: {}", name, failure.what()));
     if (!first_failure_) first_failure_ = std::current_exception();
-    return false;
+    return nullptr;
   }
 }
 

@@ -8,14 +8,16 @@
 
 namespace topick {
 
+bool is_better(const Trial& trial, const Trial& other);
+
 /// Trains and tests one model after another on a split, and ranks them.
 class Contest {
  public:
   /// Throws InputError for a metric that the split cannot give.
   Contest(const Split& split, std::string metric, Device device, Observer observer);
 
-  /// Returns whether this is the best so far. A failure is noted, and is no trial.
-  bool enter(const std::string& model, const Options& options);
+  /// Null for a failure, which is noted. The result lasts until the next entry.
+  const Trial* enter(const std::string& model, const Options& options);
   /// Throws the first failure if nothing else has come of the entries.
   const Trial& best() const;
   std::vector<Trial> standings() &&;

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <set>
 
@@ -93,6 +94,7 @@ class Search {
       return std::pair(spec.alias.empty(), spec.fallback.has_value());
     });
     enter(fixed);
+    base_ = contest.best();
   }
 
   void run() {
@@ -104,8 +106,8 @@ class Search {
   }
 
  private:
-  bool enter(const Options& options) {
-    if (std::ssize(tried_) >= budget_ || std::ranges::count(tried_, options) > 0) return false;
+  const Trial* enter(const Options& options) {
+    if (std::ssize(tried_) >= budget_ || std::ranges::count(tried_, options) > 0) return nullptr;
     tried_.push_back(options);
     return contest_.enter(model_.name, options);
   }
@@ -113,17 +115,17 @@ class Search {
   /// Goes on in one direction while that gains, and returns whether it ever did.
   bool climb(const OptionSpec& spec, double step) {
     for (bool gained = false;; gained = true) {
-      const Trial best = contest_.best();
-      if (!best.chosen.has(spec.name)) return gained;
-      const OptionValue& now = best.chosen.values().at(spec.name);
+      if (!base_.chosen.has(spec.name)) return gained;
+      const OptionValue& now = base_.chosen.values().at(spec.name);
       const OptionValue next = moved(spec, now, step);
-      Options options = best.options;
+      Options options = base_.options;
       options.set(spec.name, next);
-      if (next == now || !enter(options)) return gained;
-      // A gain within the noise is kept, but is no reason to double a costly rank again.
-      if (spec.type == OptionType::kInteger &&
-          !is_clearly_worse(best.measures[0], contest_.best().measures[0]))
-        return true;
+      const Trial* trial = next == now ? nullptr : enter(options);
+      if (trial == nullptr || !is_better(*trial, base_)) return gained;
+      // A larger count slows every later trial, so its gain must be more than noise.
+      const bool costs_more = spec.type == OptionType::kInteger && step > 0;
+      if (costs_more && !is_clearly_worse(base_.measures[0], trial->measures[0])) return gained;
+      base_ = *trial;
     }
   }
 
@@ -132,6 +134,7 @@ class Search {
   std::int32_t budget_;
   std::vector<OptionSpec> free_;
   std::vector<Options> tried_;
+  Trial base_;  ///< where the next step starts
 };
 
 }  // namespace
