@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <numeric>
 #include <span>
-#include <utility>
+#include <tuple>
 #include <vector>
 
 #include "core/parallel.hpp"
@@ -21,15 +21,15 @@ inline double sum_of(std::span<const float> values) {
 template <class Merge>
 void merge_repeats(SparseRows& matrix, Merge merge) {
   parallel_runs(matrix.rows(), 1024, [&](std::int64_t first, std::int64_t last) {
-    std::vector<std::pair<std::int32_t, float>> entries;
+    std::vector<std::tuple<std::int32_t, std::int64_t, float>> entries;
     for (std::int64_t row = first; row < last; ++row) {
       if (std::ranges::is_sorted(matrix.view().indices_of(row))) continue;
       entries.clear();
       for (std::int64_t i = matrix.offsets[row]; i < matrix.offsets[row + 1]; ++i) {
-        entries.emplace_back(matrix.indices[i], matrix.values[i]);
+        entries.emplace_back(matrix.indices[i], i, matrix.values[i]);
       }
-      std::ranges::stable_sort(entries, {}, [](const auto& entry) { return entry.first; });
-      for (std::int64_t i = matrix.offsets[row]; const auto& [index, value] : entries) {
+      std::ranges::sort(entries);
+      for (std::int64_t i = matrix.offsets[row]; const auto& [index, place, value] : entries) {
         matrix.indices[i] = index;
         matrix.values[i++] = value;
       }

@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 #include <set>
+#include <tuple>
 
 #include "data/fields.hpp"
 #include "eval/chance.hpp"
@@ -90,8 +91,8 @@ class Search {
       if (shapes_the_model(spec) && !fixed.has(spec.name)) free_.push_back(spec);
     }
     // The rank, which alone has an alias, matters most; then what has no default for all data.
-    std::ranges::stable_sort(free_, {}, [](const OptionSpec& spec) {
-      return std::pair(spec.alias.empty(), spec.fallback.has_value());
+    std::ranges::sort(free_, {}, [](const OptionSpec& spec) {
+      return std::tuple(spec.alias.empty(), spec.fallback.has_value(), std::string_view(spec.name));
     });
     enter(fixed);
     base_ = contest.best();
