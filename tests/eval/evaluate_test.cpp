@@ -215,6 +215,34 @@ TEST(Splits, ColdUsersAreFoldedInByWhatIsKnown) {
   EXPECT_EQ(value(unknown, kAll, "recall@20"), 0);
 }
 
+TEST(Comparing, TasteBeatsAveragesForNewUsersToo) {
+  Ratings ratings{numbered_labels(60), numbered_labels(30), {30}};
+  for (int user = 0; user < 60; ++user) {
+    for (int item = 0; item < 30; ++item) ratings.by_user.add(item, user % 3 == item % 3 ? 5 : 1);
+    ratings.by_user.end_row();
+  }
+  for (const SplitBy by : {SplitBy::kRandom, SplitBy::kUsers}) {
+    const std::vector<Trial> trials =
+        compare(split({.ratings = ratings}, {by}), {{"bias", "mf"}}, Device("cpu"));
+    ASSERT_EQ(trials.size(), 2);
+    EXPECT_EQ(trials[0].model, "mf");
+    EXPECT_LT(trials[0].measures[0].value, 0.5 * trials[1].measures[0].value);
+    EXPECT_FALSE(trials[1].near_best);
+  }
+}
+
+TEST(Comparing, SkipsAModelThatFailsUnlessAllDo) {
+  const Dataset shop = Shop{}.generate();
+  Split parts = split(shop);
+
+  parts.test.catalogue.new_items = shop.documents;  // which als cannot score
+  std::string noted;
+  const Observer observer{[&](const std::string& note) { noted += note; }};
+  EXPECT_EQ(compare(parts, {{"als", "ctr"}}, Device("cpu"), observer).size(), 1);
+  EXPECT_THAT(noted, testing::HasSubstr("skipped als: "));
+  EXPECT_THROW(compare(parts, {{"als"}}, Device("cpu")), InputError);
+}
+
 TEST(Tuning, FindsThePlantedNumberOfTopics) {
   const Split parts = split({Shop{.items = 150}.generate().documents});
   const std::vector<Trial> trials =
