@@ -92,8 +92,9 @@ std::int64_t next_number(LabelsView ids) {
   std::int64_t next = 0;
   for (std::int32_t i = 0; i < ids.size(); ++i) {
     std::int64_t number = 0;
-    const char* const end = ids[i].data() + ids[i].size();
-    if (std::from_chars(ids[i].data(), end, number).ptr == end && number < INT64_MAX - INT32_MAX)
+    const std::string_view id = ids[i];
+    const auto [stop, failure] = std::from_chars(id.data(), id.data() + id.size(), number);
+    if (failure == std::errc() && stop == id.data() + id.size() && number < INT64_MAX - INT32_MAX)
       next = std::max(next, number + 1);
   }
   return next;
