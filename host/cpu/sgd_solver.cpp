@@ -2,6 +2,8 @@
 // band has (Gemulla et al. 2011), so threads never meet on a row and their number changes nothing.
 #include "cpu/sgd_solver.hpp"
 
+#include <array>
+#include <atomic>
 #include <bit>
 
 #include "backend/sgd_schedule.hpp"
@@ -144,6 +146,22 @@ SgdSchedule schedule_for(SparseView entries, const SgdSetup& setup) {
           setup.loss == SgdLoss::kRanking && bands > 1 ? 2 * bands : bands};
 }
 
+/// Which round may use a band or a class. Barriers between rounds would idle all the threads
+/// whenever one of them is late.
+class Turn {
+ public:
+  void await(std::int32_t round) const {
+    for (std::int32_t now = round_; now != round; now = round_) round_.wait(now);
+  }
+  void pass() {
+    ++round_;
+    round_.notify_all();
+  }
+
+ private:
+  std::atomic<std::int32_t> round_ = 0;
+};
+
 class BlockSolver final : public SgdSolver {
  public:
   BlockSolver(SparseRows entries, const SgdSetup& setup)
@@ -166,14 +184,19 @@ class BlockSolver final : public SgdSolver {
     std::vector<std::int32_t> order(classes);
     std::iota(order.begin(), order.end(), 0);
     shuffle(std::span(order), key_of(random(0)));
-    for (std::int32_t round = 0; round < classes; ++round) {
+    std::vector<Turn> of_bands(bands), of_classes(classes);
+    // Tasks are taken in order, so a block never waits for one that no thread has.
+    parallel_for(std::int64_t{classes} * bands, [&](std::int32_t task) {
+      const std::int32_t round = task / bands, band = task % bands;
       const Stride rivals(bands, key_of(random(1 + round)));
-      parallel_for(bands, [&](std::int32_t band) {
-        const std::uint64_t key = key_of(random(std::int64_t{1 + band} * classes + 1 + round));
-        run_block(schedule_.block(band, order[(round + band) % classes]),
-                  order[(round + bands + rivals[band]) % classes], key, rule);
-      });
-    }
+      const std::int32_t own = order[(round + band) % classes];
+      const std::int32_t rival =
+          classes > bands ? order[(round + bands + rivals[band]) % classes] : own;
+      const std::array turns{&of_bands[band], &of_classes[own], &of_classes[rival]};
+      for (const Turn* turn : turns) turn->await(round);
+      run_block(schedule_.block(band, own), rival, key_of(random(1 + classes + task)), rule);
+      for (Turn* turn : std::span(turns).first(rival == own ? 2 : 3)) turn->pass();
+    });
   }
 
   std::vector<float> probe() override {
