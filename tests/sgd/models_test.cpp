@@ -223,6 +223,7 @@ TEST(Bias, ReachesTheRidgeOptimumForOldAndNewUsers) {
   const SparseView ratings = planted.ratings();
   const Biases biases = fit_biases(ratings, 2, 3, 200);
   std::vector<double> slopes;  // of the users' biases, then of the items'
+  slopes.reserve(biases.users.size() + biases.items.size());
   for (const float bias : biases.users) slopes.push_back(2 * bias);
   for (const float bias : biases.items) slopes.push_back(3 * bias);
   for (std::int32_t user = 0; user < ratings.rows(); ++user) {
