@@ -244,6 +244,25 @@ TEST(Bias, ReachesTheRidgeOptimumForOldAndNewUsers) {
   EXPECT_FLOAT_EQ(recommender.scores(ratings)[4][9], expected);
 }
 
+TEST(Predict, AgreesWithTheRecommenderForEveryModelOfLikes) {
+  const Dataset data{.likes = Shop().generate().likes};
+  const std::array users{5, 0, 5, 29, 0}, items{3, 3, 0, 7, 1};
+  for (const ModelInfo* info : models()) {
+    if (std::ranges::count(info->inputs, data.inputs()) == 0 || info->name == "lda") continue;
+    const Model model = fit(info->name, data);
+    const Recommender recommender(model);
+    Labels user_ids, item_ids;
+    for (std::size_t i = 0; i < users.size(); ++i) {
+      user_ids.push_back(recommender.users()[users[i]]);
+      item_ids.push_back(recommender.items()[items[i]]);
+    }
+    const std::vector<Prediction> found = predict(model, user_ids, item_ids);
+    const Matrix scores = recommender.scores(users);
+    for (std::int64_t i = 0; i < scores.rows; ++i)
+      EXPECT_NEAR(found[i].score, scores[i][items[i]], 1e-4) << info->name;
+  }
+}
+
 TEST(Predict, FallsBackToATypicalUserForAModelOfLikes) {
   const Model model = fit("bpr", {.likes = Shop().generate().likes}, {{"factors", 3}});
   const Recommender recommender(model);
