@@ -1,11 +1,21 @@
 # Dependencies point one way: core <- backend <- models <- train, query, export <- tools.
 # `cpu` and ../kernels implement `backend` and know no model; models know no device.
+
+# What host arithmetic is built with. Loops with square roots and comparisons vectorise only if
+# they need not set errno or trap.
+add_library(topick_host_maths INTERFACE)
+target_link_libraries(topick_host_maths INTERFACE Eigen3::Eigen PkgConfig::Highway PkgConfig::OpenBLAS)
+target_compile_definitions(topick_host_maths INTERFACE
+  EIGEN_USE_BLAS EIGEN_DONT_PARALLELIZE "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4)")
+target_compile_options(topick_host_maths INTERFACE -fno-math-errno -fno-trapping-math)
+
 add_subdirectory(core)
 add_subdirectory(text)
 add_subdirectory(data)
 add_subdirectory(backend)
 add_subdirectory(cpu)
 add_subdirectory(device)
+add_subdirectory(algebra)
 add_subdirectory(models)
 add_subdirectory(train)
 add_subdirectory(query)

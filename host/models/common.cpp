@@ -1,9 +1,12 @@
 #include "models/common.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
 
 #include "core/tensor_names.hpp"
+#include "topick/error.hpp"
 
 namespace topick {
 
@@ -55,6 +58,34 @@ Labels titles_of(LabelsView ids, const Dataset& data) {
   Labels titles;
   for (const std::string_view title : found) titles.push_back(title);
   return titles.bytes.empty() ? Labels() : titles;
+}
+
+double chance_singular_value(SparseView likes) {
+  const auto entries = static_cast<double>(likes.entries());
+  return std::sqrt(entries / likes.rows()) + std::sqrt(entries / likes.columns);
+}
+
+void require_shared_items(std::int32_t shared, const Dataset& data) {
+  if (shared > 0) return;
+  throw InputError(fmt::format(
+      "no liked item has a document: the items have ids such as '{}', the documents such as '{}'; see --id-column",
+      (data.ratings ? data.ratings->items : data.likes->items)[0], data.documents->ids[0]));
+}
+
+void append_rows(SparseRows& rows, SparseView more) {
+  for (std::int32_t row = 0; row < more.rows(); ++row) {
+    for (std::int64_t i = more.offsets[row]; i < more.offsets[row + 1]; ++i) rows.add(more.indices[i], more.values[i]);
+    rows.end_row();
+  }
+}
+
+SparseRows item_bags(const Model& model, SparseView new_bags) {
+  const SparseView bags = model.sparse(tensor::kBags);
+  const LabelsView documents = model.labels(tensor::kDocuments);
+  tensor::require(bags.rows() == documents.size() && bags.columns == vocabulary_of(model).size(), tensor::kBags);
+  SparseRows result = select_rows(bags, find_labels(documents, model.labels(tensor::kItems)));
+  append_rows(result, new_bags);
+  return result;
 }
 
 void put_corpus_labels(ModelParts& parts, const Dataset& data) {

@@ -26,6 +26,17 @@ std::int64_t topics_for(std::int32_t documents);
 /// The data set's titles for `ids`, or none if it has a title for none of them.
 Labels titles_of(LabelsView ids, const Dataset& data);
 
+/// The largest singular value that likes of these numbers would have if they fell at random.
+double chance_singular_value(SparseView likes);
+
+/// Throws InputError if no item has both likes and text.
+void require_shared_items(std::int32_t shared, const Dataset& data);
+
+void append_rows(SparseRows& rows, SparseView more);
+
+/// A bag for each of a model's items, empty for one without text, and then `new_bags`.
+SparseRows item_bags(const Model& model, SparseView new_bags);
+
 /// Adds the documents: their ids, titles, words and bags.
 void put_corpus_labels(ModelParts& parts, const Dataset& data);
 

@@ -36,23 +36,34 @@ SparseRows ones_of(SparseView rows) {
   return ones;
 }
 
-NeighbourIndex::NeighbourIndex(SparseView rows, std::int64_t most_rows)
-    : by_column_(transposed(rows)) {
-  if (most_rows >= rows.rows()) return;
-  const SparseRows whole = std::exchange(by_column_, {rows.rows()});
+SparseRows heaviest_of_rows(SparseView rows, std::int64_t most) {
+  SparseRows kept{rows.columns};
   std::vector<Weighted> entries;
-  for (std::int32_t column = 0; column < whole.rows(); ++column) {
+  for (std::int32_t row = 0; row < rows.rows(); ++row) {
     entries.clear();
-    for (std::int64_t i = whole.offsets[column]; i < whole.offsets[column + 1]; ++i) {
-      entries.push_back({whole.indices[i], whole.values[i]});
-    }
-    if (std::ssize(entries) > most_rows) {
-      keep_heaviest(entries, most_rows);
+    for (std::int64_t i = rows.offsets[row]; i < rows.offsets[row + 1]; ++i) entries.push_back({rows.indices[i], rows.values[i]});
+    if (std::ssize(entries) > most) {
+      keep_heaviest(entries, most);
       std::ranges::sort(entries, {}, &Weighted::index);
     }
-    for (const auto [row, value] : entries) by_column_.add(row, value);
-    by_column_.end_row();
+    for (const auto [index, value] : entries) kept.add(index, value);
+    kept.end_row();
   }
+  return kept;
+}
+
+Matrix product_of(SparseView left, SparseView right) {
+  Matrix result(left.rows(), right.columns);
+  for (std::int32_t row = 0; row < left.rows(); ++row) {
+    for (std::int64_t i = left.offsets[row]; i < left.offsets[row + 1] && left.indices[i] < right.rows(); ++i) {
+      add_row(right, left.indices[i], left.values[i], result[row].data());
+    }
+  }
+  return result;
+}
+
+NeighbourIndex::NeighbourIndex(SparseView rows, std::int64_t most_rows) : by_column_(transposed(rows)) {
+  if (most_rows < rows.rows()) by_column_ = heaviest_of_rows(by_column_, most_rows);
 }
 
 NeighbourIndex::Search::Search(const NeighbourIndex& index)

@@ -12,6 +12,8 @@ namespace topick {
 
 /// Scales each row to length 1, so that products are cosines.
 SparseRows unit_rows(SparseRows rows);
+/// Each row's `most` largest values.
+SparseRows heaviest_of_rows(SparseView rows, std::int64_t most);
 /// Every value becomes 1.
 SparseRows ones_of(SparseView rows);
 
@@ -21,6 +23,9 @@ inline void add_row(SparseView matrix, std::int32_t row, float scale, float* out
     out[matrix.indices[i]] += scale * matrix.values[i];
   }
 }
+
+/// The dense product. Columns of `left` beyond the rows of `right` count for nothing.
+Matrix product_of(SparseView left, SparseView right);
 
 class NeighbourIndex {
  public:

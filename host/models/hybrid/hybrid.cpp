@@ -1,0 +1,133 @@
+// The recommended model: CTR, or ALS where there is no text, with neighbourhoods and tf-idf beside
+// it, and a blend of them all that is fitted on hidden training likes.
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "core/parallel.hpp"
+#include "core/tensor_names.hpp"
+#include "models/common.hpp"
+#include "models/hybrid/rehearsal.hpp"
+#include "models/implicit_factors.hpp"
+#include "models/items.hpp"
+
+namespace topick {
+
+ModelSpec ctr_spec();
+
+namespace hybrid {
+namespace {
+
+constexpr auto kBlend = "blend";
+constexpr std::int64_t kLeastLikesToRehearse = 1000;
+constexpr std::int32_t kLeastSharedItems = 10;
+
+/// Trains the factor model with the options that it knows, and adds those that it chose.
+ModelParts train_factors(const TrainingContext& context, Options& options) {
+  const ModelSpec& spec = model_spec(context.data.documents ? "ctr" : "als");
+  Options own;
+  for (const OptionSpec& option : spec.options) {
+    const std::string name = option.name == "factors" ? "topics" : option.name;
+    if (options.has(name)) own.set(name, options.values().at(name));
+  }
+  own = check_options(spec.options, own);
+  const std::unique_ptr<Trainer> trainer = spec.make_trainer(context, own);
+  for (const auto& [name, value] : own.values()) options.set(name == "factors" ? "topics" : name, value);
+  context.fit(*trainer);
+
+  ModelParts parts{"hybrid", options};
+  trainer->snapshot(parts);
+  add_signal_tensors(parts);
+  return parts;
+}
+
+class HybridTrainer final : public Trainer {
+ public:
+  HybridTrainer(const TrainingContext& context, Options& options) : notes_(context.notes) {
+    const std::uint64_t seed = options.integer("seed");
+    const Options given = options;
+    parts_ = train_factors(context, options);
+    parts_.put(kBlend, starting_blend(context.data.documents ? kSignalsOfText : kSignalsOfLikes, seed));
+    if (context.start != nullptr && context.start->has(tensor::kHiddenRecalls) &&
+        context.start->has(tensor::kBags) == context.data.documents.has_value()) {
+      for (const char* name : {kBlend, tensor::kHiddenRecalls}) parts_.tensors[name] = context.start->parts().tensors.at(name);
+      return;
+    }
+    rehearse(context, given, seed);
+  }
+
+  Stage stage() const override {
+    if (!fit_) return {"blend", 0};
+    return {"blend", BlendFit::kEpochs, static_cast<double>(fit_->examples()), "pairs", "log-likelihood/pair"};
+  }
+  void step(std::int64_t epoch) override { fit_->run_epoch(epoch); }
+  double objective() override { return fit_->mean_log_likelihood(); }
+
+  void snapshot(ModelParts& parts) override {
+    parts.text = parts_.text;
+    parts.tensors = parts_.tensors;
+    if (!fit_) return;
+    const std::vector<float> recalls = rehearsal_->recalls(fit_->blend());
+    notes_(fmt::format("recall@20 of the hidden likes: {:.3f}, or {:.3f} by the vectors alone", recalls[0], recalls[1]));
+    parts.put(kBlend, fit_->blend());
+    parts.put(tensor::kHiddenRecalls, recalls);
+  }
+
+ private:
+  void rehearse(const TrainingContext& context, Options options, std::uint64_t seed) {
+    const Dataset data = hide_likes(context.data, seed);
+    if (data.likes->by_user.view().entries() < kLeastLikesToRehearse ||
+        (data.documents && Items(*data.documents, data.likes->items).with_both() < kLeastSharedItems)) {
+      return notes_("there are too few likes to fit a blend on, so it has its starting weights");
+    }
+    notes_("training again with some likes hidden, to fit the blend");
+    // The blend asks only how far each signal can be trusted, which a shorter run shows as well.
+    for (const char* sweeps : {"iterations", "lda-iterations"}) options.set(sweeps, ceil_div(options.integer(sweeps), 2));
+    rehearsal_.emplace(Model(train_factors({data, context.backend, ignore_notes, context.fit}, options)), *context.data.likes, seed);
+    const Model model(parts_);
+    fit_.emplace(rehearsal_->examples(model.matrix(kBlend)), model.matrix(kBlend), seed);
+  }
+
+  Notes notes_;
+  ModelParts parts_;
+  std::optional<Rehearsal> rehearsal_;
+  std::optional<BlendFit> fit_;
+};
+
+class HybridScoring final : public Scoring {
+ public:
+  HybridScoring(const Model& model, MatrixView item_vectors, SparseView new_bags)
+      : signals_(model, item_vectors, new_bags), blend_(model.matrix(kBlend)) {
+    tensor::require(blend_.rows == signals_.count() + 2 && blend_.columns > 0, kBlend);
+  }
+
+  Matrix score(const Queries& queries) const override {
+    return rows_of(run_network(blend_, signals_.of(queries)), queries.likes.rows());
+  }
+
+ private:
+  Signals signals_;
+  MatrixView blend_;
+};
+
+}  // namespace
+}  // namespace hybrid
+
+ModelSpec hybrid_spec() {
+  const ModelSpec ctr = ctr_spec();
+  std::vector<OptionSpec> options = ctr.options;
+  std::ranges::find(options, "lambda-item", &OptionSpec::name)->fallback.reset();  // ctr's, or als's
+  return {{"hybrid", "The best recommender: factors, neighbours and text, blended for your data",
+           {{.documents = true, .likes = true}, {.likes = true}}, options},
+          [](const TrainingContext& context, Options& chosen) -> std::unique_ptr<Trainer> {
+            return std::make_unique<hybrid::HybridTrainer>(context, chosen);
+          },
+          ctr.topics_of_bags,
+          solve_new_users,
+          hybrid::vectors_of_new_items,
+          [](const Model& model, MatrixView vectors, SparseView new_bags) -> std::unique_ptr<Scoring> {
+            return std::make_unique<hybrid::HybridScoring>(model, vectors, new_bags);
+          }};
+}
+
+}  // namespace topick
