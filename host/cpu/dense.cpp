@@ -82,7 +82,11 @@ Whitening::Whitening(const Matrix& gram, float weight, float lambda)
     : root(gram.rows, gram.rows), inverse_root(gram.rows, gram.rows) {
   Eigen::MatrixXd system = weight * map(gram).cast<double>();
   system.diagonal().array() += lambda;
-  const Eigen::LLT<Eigen::MatrixXd> cholesky(system);
+  Eigen::LLT<Eigen::MatrixXd> cholesky(system);
+  if (cholesky.info() != Eigen::Success) {  // Rounding in the Gram matrix can outweigh a tiny lambda.
+    system.diagonal() *= 1 + 1e-4;
+    cholesky.compute(system);
+  }
   if (!system.allFinite() || cholesky.info() != Eigen::Success) {
     throw Error("training diverged: the factors overflow or are singular; raise the lambdas");
   }

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <algorithm>
 #include <array>
 
 #include "export/folder.hpp"
@@ -14,29 +15,31 @@ namespace {
 
 struct Format {
   std::string_view name;
-  void (*write)(const Model&, ExportFolder&);
+  void (*write)(const Model&, ExportFolder&, const Notes&);
 };
 
 constexpr std::array kFormats{Format{"npy", export_npy}};
 
 }  // namespace
 
-ExportFolder::ExportFolder(std::filesystem::path path) : path_(std::move(path)) {
+ExportFolder::ExportFolder(std::filesystem::path path) : path_(std::move(path)) {}
+
+AtomicFile& ExportFolder::add(const std::string& name) {
   std::error_code failure;
   std::filesystem::create_directories(path_, failure);
   if (failure) {
     throw InputError(
         fmt::format("cannot make the folder '{}': {}", path_.string(), failure.message()));
   }
-}
-
-AtomicFile& ExportFolder::add(const std::string& name) {
   names_.push_back(name);
   return files_.emplace_back(path_ / name);
 }
 
 std::vector<std::string> ExportFolder::commit() {
   for (AtomicFile& file : files_) file.commit();
+  for (const std::string& name : superseded_) {
+    if (std::error_code ignored; std::ranges::count(names_, name) == 0) std::filesystem::remove(path_ / name, ignored);
+  }
   return names_;
 }
 
@@ -48,11 +51,11 @@ std::vector<std::string> export_formats() {
 }
 
 std::vector<std::string> export_model(const Model& model, std::string_view format,
-                                      const std::filesystem::path& folder, const Notes& /*notes*/) {
+                                      const std::filesystem::path& folder, const Notes& notes) {
   for (const Format& known : kFormats) {
     if (known.name != format) continue;
     ExportFolder files(folder);
-    known.write(model, files);
+    known.write(model, files, notes);
     return files.commit();
   }
   throw InputError(

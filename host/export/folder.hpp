@@ -15,13 +15,16 @@ class ExportFolder {
  public:
   explicit ExportFolder(std::filesystem::path path);
 
+  const std::filesystem::path& path() const { return path_; }
   AtomicFile& add(const std::string& name);
+  /// Names a file of an earlier export, which goes unless this one replaces it.
+  void supersede(const std::string& name) { superseded_.push_back(name); }
   std::vector<std::string> commit();
 
  private:
   std::filesystem::path path_;
   std::list<AtomicFile> files_;
-  std::vector<std::string> names_;
+  std::vector<std::string> names_, superseded_;
 };
 
 }  // namespace topick

@@ -3,14 +3,20 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <fstream>
+
 #include "core/json.hpp"
 #include "core/parallel.hpp"
+#include "core/tensor_names.hpp"
+#include "topick/error.hpp"
 #include "topick/scorer.hpp"
 #include "topick/topics.hpp"
 
 namespace topick {
 namespace {
 
+constexpr auto kManifest = "manifest.json";
+constexpr auto kFormat = "topick-npy";
 // Tables that a model holds sparse are made dense this many values at a time.
 constexpr std::int64_t kPieceValues = 1 << 24;
 
@@ -69,11 +75,24 @@ class NpyWriter {
   Json files_;
 };
 
+void supersede_earlier_export(ExportFolder& folder) {
+  const Json earlier = Json::parse(std::ifstream(folder.path() / kManifest), nullptr, false);
+  if (!earlier.contains("files") || !earlier.contains("format") || earlier["format"] != kFormat) return;
+  for (const auto& [name, about] : earlier["files"].items()) {
+    if (name.find('/') == std::string::npos) folder.supersede(name);
+  }
+}
+
 }  // namespace
 
-void export_npy(const Model& model, ExportFolder& folder) {
+void export_npy(const Model& model, ExportFolder& folder, const Notes& notes) {
+  if (Scorer::offered_by(model) && !Scorer(model).has_vectors()) {
+    throw InputError(model.kind() + " has no vectors to export; hybrid, ctr, als and mf do, and "
+                     "`topick recommend --all-users` writes any model's lists");
+  }
+  supersede_earlier_export(folder);
   NpyWriter writer(folder);
-  Json manifest{{"format", "topick-npy"},
+  Json manifest{{"format", kFormat},
                 {"version", 1},
                 {"model", model.kind()},
                 {"options", as_json(model.options())}};
@@ -85,6 +104,13 @@ void export_npy(const Model& model, ExportFolder& folder) {
     writer.list("item_ids.json", scorer.items);
     if (!scorer.item_titles.empty()) writer.list("item_titles.json", scorer.item_titles);
     manifest["score"] = "inner product";
+    if (model.has(tensor::kHiddenRecalls)) {
+      const std::span<const float> recalls = model.vector(tensor::kHiddenRecalls);
+      tensor::require(recalls.size() == 2, tensor::kHiddenRecalls);
+      manifest["recall_at_20"] = {{"model", recalls[0]}, {"these_vectors", recalls[1]}};
+      notes(fmt::format("the vectors are only part of this model: on hidden likes their recall@20 was {:.3f}, "
+                        "and the whole model's {:.3f}", recalls[1], recalls[0]));
+    }
   }
   if (Topics::offered_by(model)) {
     const Topics topics(model);
@@ -97,7 +123,7 @@ void export_npy(const Model& model, ExportFolder& folder) {
     writer.list("doc_ids.json", topics.documents());
   }
   manifest["files"] = writer.files();
-  folder.add("manifest.json").write(manifest.dump(2) + "\n");
+  folder.add(kManifest).write(manifest.dump(2) + "\n");
 }
 
 }  // namespace topick

@@ -74,11 +74,12 @@ struct Group {
     return __shfl_sync(mask, value, kLanes - 1, kLanes);
   }
 
-  /// The first lane that votes, or lane 0 if none does.
+  /// The first lane that votes, or lane 0 if none does. A ballot would take the groups one by one.
   __device__ int first_lane(bool vote) const {
-    if constexpr (kLanes == 1) return 0;
-    const unsigned votes = __ballot_sync(mask, vote) >> (threadIdx.x % kWarp - lane());
-    return votes == 0 ? 0 : __ffs(votes) - 1;
+    int first = vote ? lane() : kLanes;
+#pragma unroll
+    for (int gap = kLanes / 2; gap > 0; gap /= 2) first = min(first, __shfl_xor_sync(mask, first, gap, kLanes));
+    return first & (kLanes - 1);
   }
 };
 

@@ -7,6 +7,9 @@
 namespace topick::cuda {
 namespace {
 
+// Raises the diagonal by more than rounding can have taken off an eigenvalue.
+constexpr float kGramRounding = 1e-5F;
+
 /// One block, with a thread for each row of L, which it finishes a column at a time. Columns are
 /// first written as rows, into the upper triangle, so that the threads' reads coalesce.
 __global__ void __launch_bounds__(kMaxRank)
@@ -18,7 +21,7 @@ __global__ void __launch_bounds__(kMaxRank)
     const bool is_below = i >= j && i < size;
     float rest = 0;
     if (is_below) {
-      rest = matrix[j][i];
+      rest = matrix[j][i] * (i == j ? 1 + kGramRounding : 1);
 #pragma unroll 8
       for (int k = 0; k < j; ++k) rest -= matrix[k][i] * matrix[k][j];
     }

@@ -6,6 +6,17 @@
 #include <optional>
 
 namespace topick::cli {
+namespace {
+
+// CLI11 would read the id `[a,b]` as a list, so such an argument passes through it with a guard.
+constexpr char kGuard = '\x01';
+
+std::string without_guard(std::string text) {
+  if (text.ends_with(kGuard)) text.pop_back();
+  return text;
+}
+
+}  // namespace
 
 Flag Flag::required() { return Flag(option_->required()); }
 Flag Flag::needs(Flag other) { return Flag(option_->needs(other.option_)); }
@@ -27,7 +38,7 @@ Flag Flag::within(double least, double most) {
 
 template <class T>
 Flag Flags::value(const std::string& names, T& variable, const std::string& help) {
-  return Flag(app_->add_option(names, variable, help));
+  return Flag(app_->add_option(names, variable, help)->transform(without_guard));
 }
 
 using Text = const std::string&;
@@ -42,7 +53,7 @@ template Flag Flags::value(Text, std::optional<double>&, Text);
 
 Flag Flags::callback(const std::string& names, const std::function<void(const std::string&)>& take,
                      const std::string& help) {
-  return Flag(app_->add_option_function<std::string>(names, take, help));
+  return Flag(app_->add_option_function<std::string>(names, take, help)->transform(without_guard));
 }
 
 Flag Flags::toggle(const std::string& names, bool& variable, const std::string& help) {
@@ -99,8 +110,12 @@ bool parse(int argc, const char* const* argv, const std::string& name, const std
   CLI::App app(summary, name);
   app.set_version_flag("--version", name + " " TOPICK_VERSION);
   declare(Flags(app));
+  std::vector<std::string> arguments(std::reverse_iterator(argv + argc), std::reverse_iterator(argv + 1));
+  for (std::string& argument : arguments) {
+    if (argument.ends_with(']')) argument += kGuard;
+  }
   try {
-    app.parse(argc, argv);
+    app.parse(arguments);
     return true;
   } catch (const CLI::Success& help) {
     app.exit(help);

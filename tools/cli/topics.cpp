@@ -92,7 +92,7 @@ void Infer::run(const Common& common) const {
   const Model model = Model::load(file);
   const Topics topics(model);
   const Corpus corpus =
-      read_new_documents(documents, topics.words(), model.parts().text, notes_for(common));
+      read_new_documents(documents, vocabulary_of(model), model.parts().text, notes_for(common));
   // A document's result must not depend on its batch, so neither may the choice of device.
   const Device device(common.device == "auto" ? "cpu" : common.device);
 
