@@ -18,7 +18,8 @@ Matrix inverse_of_definite(Matrix matrix) {
   Matrix result(size, size);
   Eigen::Map<Eigen::MatrixXf> inverse(result.values.data(), size, size);
   parallel_runs(size, kColumns, [&](std::int64_t first, std::int64_t last) {
-    const auto lower = factor.bottomRightCorner(size - first, size - first).triangularView<Eigen::Lower>();
+    const auto lower =
+        factor.bottomRightCorner(size - first, size - first).triangularView<Eigen::Lower>();
     Eigen::MatrixXf columns = Eigen::MatrixXf::Identity(size - first, last - first);
     lower.solveInPlace(columns);
     lower.transpose().solveInPlace(columns);

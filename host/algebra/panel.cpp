@@ -30,7 +30,8 @@ HWY_INLINE void weighted_sum(std::size_t count, Weight weight, Row row, Lanes& o
       c = hn::MulAdd(hn::Set(kFloats, weight(i + 2)), hn::Load(kFloats, row(i + 2).of + lane), c);
       d = hn::MulAdd(hn::Set(kFloats, weight(i + 3)), hn::Load(kFloats, row(i + 3).of + lane), d);
     }
-    for (; i < count; ++i) a = hn::MulAdd(hn::Set(kFloats, weight(i)), hn::Load(kFloats, row(i).of + lane), a);
+    for (; i < count; ++i)
+      a = hn::MulAdd(hn::Set(kFloats, weight(i)), hn::Load(kFloats, row(i).of + lane), a);
     hn::Store(hn::Add(hn::Add(a, b), hn::Add(c, d)), kFloats, out.of + lane);
   }
 }
@@ -40,8 +41,9 @@ Panel sparse_product(SparseView matrix, PanelView panel) {
   for (std::int32_t row = 0; row < matrix.rows(); ++row) {
     const auto values = matrix.values_of(row);
     const auto indices = matrix.indices_of(row);
-    weighted_sum(values.size(), [&](std::size_t i) { return values[i]; },
-                 [&](std::size_t i) -> const Lanes& { return panel[indices[i]]; }, out[row]);
+    weighted_sum(
+        values.size(), [&](std::size_t i) { return values[i]; },
+        [&](std::size_t i) -> const Lanes& { return panel[indices[i]]; }, out[row]);
   }
   return out;
 }
@@ -50,8 +52,9 @@ Panel dense_product(MatrixView matrix, PanelView panel) {
   Panel out(matrix.rows);
   for (std::int64_t row = 0; row < matrix.rows; ++row) {
     const auto values = matrix[row];
-    weighted_sum(values.size(), [&](std::size_t i) { return values[i]; },
-                 [&](std::size_t i) -> const Lanes& { return panel[i]; }, out[row]);
+    weighted_sum(
+        values.size(), [&](std::size_t i) { return values[i]; },
+        [&](std::size_t i) -> const Lanes& { return panel[i]; }, out[row]);
   }
   return out;
 }
@@ -80,9 +83,12 @@ Panel regress(SparseView a, SparseView a_transposed, Panel correlations, float l
   Lanes norm;
   for (int step = 0; step < steps; ++step) {
     Lanes next;
-    for_each_cell(size, [&](auto r, int l) { next.of[l] += residual[r].of[l] * residual[r].of[l] * preconditioner[r]; });
+    for_each_cell(size, [&](auto r, int l) {
+      next.of[l] += residual[r].of[l] * residual[r].of[l] * preconditioner[r];
+    });
     Lanes ratio;
-    for_each_cell(1, [&](auto, int l) { ratio.of[l] = step == 0 ? 0 : next.of[l] / (norm.of[l] + kTiny); });
+    for_each_cell(
+        1, [&](auto, int l) { ratio.of[l] = step == 0 ? 0 : next.of[l] / (norm.of[l] + kTiny); });
     for_each_cell(size, [&](auto r, int l) {
       direction[r].of[l] = residual[r].of[l] * preconditioner[r] + ratio.of[l] * direction[r].of[l];
     });
@@ -122,12 +128,14 @@ void standardize_lanes(Panel& panel, std::size_t rows, SparseView ignored) {
   Lanes scale;
   for (int l = 0; l < kLanes; ++l) {
     mean.of[l] = sums[l] / rows;
-    scale.of[l] = 1 / (std::sqrt(std::max(0.0, (squares[l] - sums[l] * sums[l] / rows) / rows)) + 1e-6);
+    scale.of[l] =
+        1 / (std::sqrt(std::max(0.0, (squares[l] - sums[l] * sums[l] / rows) / rows)) + 1e-6);
   }
   for (Lanes& row : panel) {
     for (std::size_t l = 0; l < kLanes; l += hn::Lanes(kFloats)) {
       const auto centred = hn::Sub(hn::Load(kFloats, row.of + l), hn::Load(kFloats, mean.of + l));
-      hn::Store(hn::Asinh(kFloats, hn::Mul(centred, hn::Load(kFloats, scale.of + l))), kFloats, row.of + l);
+      hn::Store(hn::Asinh(kFloats, hn::Mul(centred, hn::Load(kFloats, scale.of + l))), kFloats,
+                row.of + l);
     }
   }
 }
@@ -142,11 +150,14 @@ Panel network(MatrixView layers, std::span<const Panel> inputs) {
   for (std::size_t row = 0; row < out.size(); ++row) {
     for (std::size_t i = 0; i < count; ++i) gathered[i] = inputs[i][row];
     for (std::size_t unit = 0; unit <= linear; ++unit) {
-      weighted_sum(count + 1, [&](std::size_t i) { return layers[i][unit]; },
-                   [&](std::size_t i) -> const Lanes& { return gathered[i]; }, units[unit]);
+      weighted_sum(
+          count + 1, [&](std::size_t i) { return layers[i][unit]; },
+          [&](std::size_t i) -> const Lanes& { return gathered[i]; }, units[unit]);
     }
     Lanes sum = units[linear];
-    for_each_cell(linear, [&](auto unit, int l) { sum.of[l] += layers[count + 1][unit] * (units[unit].of[l] > 0 ? units[unit].of[l] : 0); });
+    for_each_cell(linear, [&](auto unit, int l) {
+      sum.of[l] += layers[count + 1][unit] * (units[unit].of[l] > 0 ? units[unit].of[l] : 0);
+    });
     out[row] = sum;
   }
   return out;
@@ -164,19 +175,29 @@ HWY_EXPORT(regress);
 HWY_EXPORT(standardize_lanes);
 HWY_EXPORT(network);
 
-Panel product(SparseView matrix, PanelView panel) { return HWY_DYNAMIC_DISPATCH(sparse_product)(matrix, panel); }
-Panel product(MatrixView matrix, PanelView panel) { return HWY_DYNAMIC_DISPATCH(dense_product)(matrix, panel); }
-void standardize(Panel& panel, std::size_t rows, SparseView ignored) { HWY_DYNAMIC_DISPATCH(standardize_lanes)(panel, rows, ignored); }
-Panel run_network(MatrixView layers, std::span<const Panel> inputs) { return HWY_DYNAMIC_DISPATCH(network)(layers, inputs); }
+Panel product(SparseView matrix, PanelView panel) {
+  return HWY_DYNAMIC_DISPATCH(sparse_product)(matrix, panel);
+}
+Panel product(MatrixView matrix, PanelView panel) {
+  return HWY_DYNAMIC_DISPATCH(dense_product)(matrix, panel);
+}
+void standardize(Panel& panel, std::size_t rows, SparseView ignored) {
+  HWY_DYNAMIC_DISPATCH(standardize_lanes)(panel, rows, ignored);
+}
+Panel run_network(MatrixView layers, std::span<const Panel> inputs) {
+  return HWY_DYNAMIC_DISPATCH(network)(layers, inputs);
+}
 
-Panel ridge_regression(SparseView a, SparseView a_transposed, Panel correlations, float lambda, int steps) {
+Panel ridge_regression(SparseView a, SparseView a_transposed, Panel correlations, float lambda,
+                       int steps) {
   return HWY_DYNAMIC_DISPATCH(regress)(a, a_transposed, std::move(correlations), lambda, steps);
 }
 
 Panel panel_of(SparseView rows) {
   Panel panel(rows.columns);
   for (std::int32_t lane = 0; lane < rows.rows(); ++lane) {
-    for (std::int64_t i = rows.offsets[lane]; i < rows.offsets[lane + 1]; ++i) panel[rows.indices[i]].of[lane] = rows.values[i];
+    for (std::int64_t i = rows.offsets[lane]; i < rows.offsets[lane + 1]; ++i)
+      panel[rows.indices[i]].of[lane] = rows.values[i];
   }
   return panel;
 }
@@ -184,7 +205,8 @@ Panel panel_of(SparseView rows) {
 Panel panel_of(MatrixView rows) {
   Panel panel(rows.columns);
   for (std::int64_t column = 0; column < rows.columns; ++column) {
-    for (std::int64_t lane = 0; lane < rows.rows; ++lane) panel[column].of[lane] = rows[lane][column];
+    for (std::int64_t lane = 0; lane < rows.rows; ++lane)
+      panel[column].of[lane] = rows[lane][column];
   }
   return panel;
 }

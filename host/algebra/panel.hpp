@@ -32,7 +32,8 @@ Panel product(MatrixView matrix, PanelView panel);
 
 /// Steps of conjugate gradients towards the w that minimises |A w - y|^2 + lambda |w|^2,
 /// given A' y.
-Panel ridge_regression(SparseView a, SparseView a_transposed, Panel correlations, float lambda, int steps);
+Panel ridge_regression(SparseView a, SparseView a_transposed, Panel correlations, float lambda,
+                       int steps);
 
 /// Turns each lane into asinh of its z-scores, by the mean and deviation of the first `rows` rows.
 /// There the cells of `ignored`, which has a row for each lane, count as 0.

@@ -83,7 +83,8 @@ Whitening::Whitening(const Matrix& gram, float weight, float lambda)
   Eigen::MatrixXd system = weight * map(gram).cast<double>();
   system.diagonal().array() += lambda;
   Eigen::LLT<Eigen::MatrixXd> cholesky(system);
-  if (cholesky.info() != Eigen::Success) {  // Rounding in the Gram matrix can outweigh a tiny lambda.
+  if (cholesky.info() !=
+      Eigen::Success) {  // Rounding in the Gram matrix can outweigh a tiny lambda.
     system.diagonal() *= 1 + 1e-4;
     cholesky.compute(system);
   }

@@ -38,7 +38,8 @@ AtomicFile& ExportFolder::add(const std::string& name) {
 std::vector<std::string> ExportFolder::commit() {
   for (AtomicFile& file : files_) file.commit();
   for (const std::string& name : superseded_) {
-    if (std::error_code ignored; std::ranges::count(names_, name) == 0) std::filesystem::remove(path_ / name, ignored);
+    if (std::error_code ignored; std::ranges::count(names_, name) == 0)
+      std::filesystem::remove(path_ / name, ignored);
   }
   return names_;
 }

@@ -77,7 +77,8 @@ class NpyWriter {
 
 void supersede_earlier_export(ExportFolder& folder) {
   const Json earlier = Json::parse(std::ifstream(folder.path() / kManifest), nullptr, false);
-  if (!earlier.contains("files") || !earlier.contains("format") || earlier["format"] != kFormat) return;
+  if (!earlier.contains("files") || !earlier.contains("format") || earlier["format"] != kFormat)
+    return;
   for (const auto& [name, about] : earlier["files"].items()) {
     if (name.find('/') == std::string::npos) folder.supersede(name);
   }
@@ -87,7 +88,8 @@ void supersede_earlier_export(ExportFolder& folder) {
 
 void export_npy(const Model& model, ExportFolder& folder, const Notes& notes) {
   if (Scorer::offered_by(model) && !Scorer(model).has_vectors()) {
-    throw InputError(model.kind() + " has no vectors to export; hybrid, ctr, als and mf do, and "
+    throw InputError(model.kind() +
+                     " has no vectors to export; hybrid, ctr, als and mf do, and "
                      "`topick recommend --all-users` writes any model's lists");
   }
   supersede_earlier_export(folder);
@@ -108,8 +110,10 @@ void export_npy(const Model& model, ExportFolder& folder, const Notes& notes) {
       const std::span<const float> recalls = model.vector(tensor::kHiddenRecalls);
       tensor::require(recalls.size() == 2, tensor::kHiddenRecalls);
       manifest["recall_at_20"] = {{"model", recalls[0]}, {"these_vectors", recalls[1]}};
-      notes(fmt::format("the vectors are only part of this model: on hidden likes their recall@20 was {:.3f}, "
-                        "and the whole model's {:.3f}", recalls[1], recalls[0]));
+      notes(fmt::format(
+          "the vectors are only part of this model: on hidden likes their recall@20 was {:.3f}, "
+          "and the whole model's {:.3f}",
+          recalls[1], recalls[0]));
     }
   }
   if (Topics::offered_by(model)) {

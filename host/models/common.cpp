@@ -68,13 +68,15 @@ double chance_singular_value(SparseView likes) {
 void require_shared_items(std::int32_t shared, const Dataset& data) {
   if (shared > 0) return;
   throw InputError(fmt::format(
-      "no liked item has a document: the items have ids such as '{}', the documents such as '{}'; see --id-column",
+      "no liked item has a document: the items have ids such as '{}', the documents such as '{}'; "
+      "see --id-column",
       (data.ratings ? data.ratings->items : data.likes->items)[0], data.documents->ids[0]));
 }
 
 void append_rows(SparseRows& rows, SparseView more) {
   for (std::int32_t row = 0; row < more.rows(); ++row) {
-    for (std::int64_t i = more.offsets[row]; i < more.offsets[row + 1]; ++i) rows.add(more.indices[i], more.values[i]);
+    for (std::int64_t i = more.offsets[row]; i < more.offsets[row + 1]; ++i)
+      rows.add(more.indices[i], more.values[i]);
     rows.end_row();
   }
 }
@@ -82,7 +84,8 @@ void append_rows(SparseRows& rows, SparseView more) {
 SparseRows item_bags(const Model& model, SparseView new_bags) {
   const SparseView bags = model.sparse(tensor::kBags);
   const LabelsView documents = model.labels(tensor::kDocuments);
-  tensor::require(bags.rows() == documents.size() && bags.columns == vocabulary_of(model).size(), tensor::kBags);
+  tensor::require(bags.rows() == documents.size() && bags.columns == vocabulary_of(model).size(),
+                  tensor::kBags);
   SparseRows result = select_rows(bags, find_labels(documents, model.labels(tensor::kItems)));
   append_rows(result, new_bags);
   return result;

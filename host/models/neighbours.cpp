@@ -41,7 +41,8 @@ SparseRows heaviest_of_rows(SparseView rows, std::int64_t most) {
   std::vector<Weighted> entries;
   for (std::int32_t row = 0; row < rows.rows(); ++row) {
     entries.clear();
-    for (std::int64_t i = rows.offsets[row]; i < rows.offsets[row + 1]; ++i) entries.push_back({rows.indices[i], rows.values[i]});
+    for (std::int64_t i = rows.offsets[row]; i < rows.offsets[row + 1]; ++i)
+      entries.push_back({rows.indices[i], rows.values[i]});
     if (std::ssize(entries) > most) {
       keep_heaviest(entries, most);
       std::ranges::sort(entries, {}, &Weighted::index);
@@ -55,14 +56,16 @@ SparseRows heaviest_of_rows(SparseView rows, std::int64_t most) {
 Matrix product_of(SparseView left, SparseView right) {
   Matrix result(left.rows(), right.columns);
   for (std::int32_t row = 0; row < left.rows(); ++row) {
-    for (std::int64_t i = left.offsets[row]; i < left.offsets[row + 1] && left.indices[i] < right.rows(); ++i) {
+    for (std::int64_t i = left.offsets[row];
+         i < left.offsets[row + 1] && left.indices[i] < right.rows(); ++i) {
       add_row(right, left.indices[i], left.values[i], result[row].data());
     }
   }
   return result;
 }
 
-NeighbourIndex::NeighbourIndex(SparseView rows, std::int64_t most_rows) : by_column_(transposed(rows)) {
+NeighbourIndex::NeighbourIndex(SparseView rows, std::int64_t most_rows)
+    : by_column_(transposed(rows)) {
   if (most_rows < rows.rows()) by_column_ = heaviest_of_rows(by_column_, most_rows);
 }
 

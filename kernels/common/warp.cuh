@@ -78,7 +78,8 @@ struct Group {
   __device__ int first_lane(bool vote) const {
     int first = vote ? lane() : kLanes;
 #pragma unroll
-    for (int gap = kLanes / 2; gap > 0; gap /= 2) first = min(first, __shfl_xor_sync(mask, first, gap, kLanes));
+    for (int gap = kLanes / 2; gap > 0; gap /= 2)
+      first = min(first, __shfl_xor_sync(mask, first, gap, kLanes));
     return first & (kLanes - 1);
   }
 };

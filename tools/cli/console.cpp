@@ -24,11 +24,15 @@ void show(const Progress& progress, bool on_terminal) {
   const Stage& stage = progress.stage;
   const bool last = progress.steps_done == stage.steps;
   const double per_step = progress.seconds / progress.steps_done;
-  const std::string objective = stage.objective_name.empty() ? "" : fmt::format(" {} {:.4f},", stage.objective_name, progress.objective);
-  const std::string line = fmt::format(
-      "{}: sweep {}/{}, {:.1f} M {}/s,{} {}", stage.name, progress.steps_done, stage.steps,
-      1e-6 * stage.work_per_step / per_step, stage.work_unit, objective,
-      last ? "took " + duration(progress.seconds) : duration(per_step * (stage.steps - progress.steps_done)) + " left");
+  const std::string objective =
+      stage.objective_name.empty()
+          ? ""
+          : fmt::format(" {} {:.4f},", stage.objective_name, progress.objective);
+  const std::string line =
+      fmt::format("{}: sweep {}/{}, {:.1f} M {}/s,{} {}", stage.name, progress.steps_done,
+                  stage.steps, 1e-6 * stage.work_per_step / per_step, stage.work_unit, objective,
+                  last ? "took " + duration(progress.seconds)
+                       : duration(per_step * (stage.steps - progress.steps_done)) + " left");
   tell(on_terminal ? "\r" + line + "\x1b[K" + (last ? "\n" : "") : line + "\n");
 }
 

@@ -110,7 +110,8 @@ bool parse(int argc, const char* const* argv, const std::string& name, const std
   CLI::App app(summary, name);
   app.set_version_flag("--version", name + " " TOPICK_VERSION);
   declare(Flags(app));
-  std::vector<std::string> arguments(std::reverse_iterator(argv + argc), std::reverse_iterator(argv + 1));
+  std::vector<std::string> arguments(std::reverse_iterator(argv + argc),
+                                     std::reverse_iterator(argv + 1));
   for (std::string& argument : arguments) {
     if (argument.ends_with(']')) argument += kGuard;
   }

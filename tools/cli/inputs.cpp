@@ -34,7 +34,9 @@ void declare_options(Flags flags, const ModelInfo& model, Options& options) {
 }
 
 void declare_model_file(Flags flags, std::filesystem::path& path) {
-  flags.path("FILE", path, "A trained model; name it before any flag that takes a list").shown_as("").required();
+  flags.path("FILE", path, "A trained model; name it before any flag that takes a list")
+      .shown_as("")
+      .required();
 }
 
 Labels as_labels(const std::vector<std::string>& ids) {

@@ -25,7 +25,8 @@ bool inverts_users(SparseView likes) { return likes.rows() < likes.columns; }
 Matrix gram_plus(SparseView rows, SparseView columns, float lambda) {
   Matrix gram(rows.rows(), rows.rows());
   parallel_for(rows.rows(), [&](std::int32_t row) {
-    for (const std::int32_t column : rows.indices_of(row)) add_row(columns, column, 1, gram[row].data());
+    for (const std::int32_t column : rows.indices_of(row))
+      add_row(columns, column, 1, gram[row].data());
     gram[row][row] += lambda;
   });
   return gram;
@@ -35,11 +36,13 @@ void solve(const Dataset& data, float lambda, ModelParts& parts) {
   const SparseRows by_user = ones_of(data.likes->by_user);
   const SparseRows by_item = transposed(by_user);
   const bool of_users = inverts_users(by_user);
-  Matrix inverse = inverse_of_definite(of_users ? gram_plus(by_user, by_item, lambda) : gram_plus(by_item, by_user, lambda));
+  Matrix inverse = inverse_of_definite(of_users ? gram_plus(by_user, by_item, lambda)
+                                                : gram_plus(by_item, by_user, lambda));
   std::vector<float> diagonal(by_item.rows());
   parallel_for(by_item.rows(), [&](std::int32_t item) {
     double rest = 1;
-    for (const std::int32_t user : by_item.view().indices_of(item).first(of_users ? by_item.view().length(item) : 0)) {
+    for (const std::int32_t user :
+         by_item.view().indices_of(item).first(of_users ? by_item.view().length(item) : 0)) {
       for (const std::int32_t other : by_item.view().indices_of(item)) rest -= inverse[user][other];
     }
     diagonal[item] = of_users ? rest : inverse[item][item];
@@ -51,11 +54,14 @@ void solve(const Dataset& data, float lambda, ModelParts& parts) {
 
 class EaseScoring final : public Scoring {
  public:
-  explicit EaseScoring(const Model& model) : inverse_(model.matrix(kInverse)), diagonal_(model.vector(kDiagonal)) {
+  explicit EaseScoring(const Model& model)
+      : inverse_(model.matrix(kInverse)), diagonal_(model.vector(kDiagonal)) {
     const Scorer scorer(model);
     const SparseView likes = scorer.likes;
-    tensor::require(inverse_.rows == std::min(likes.rows(), likes.columns) && inverse_.columns == inverse_.rows &&
-                        diagonal_.size() == likes.columns && likes.columns == scorer.items.size(), kInverse);
+    tensor::require(inverse_.rows == std::min(likes.rows(), likes.columns) &&
+                        inverse_.columns == inverse_.rows && diagonal_.size() == likes.columns &&
+                        likes.columns == scorer.items.size(),
+                    kInverse);
     if (!inverts_users(likes)) return;
     by_user_ = ones_of(likes);
     by_item_ = transposed(by_user_);
@@ -65,7 +71,8 @@ class EaseScoring final : public Scoring {
     const SparseRows own = ones_of(queries.likes);
     Matrix scores = by_user_.rows() > 0 ? minus_product_by_users(own) : minus_product(own);
     for (std::int32_t row = 0; row < own.rows(); ++row) {
-      for (std::size_t item = 0; item < diagonal_.size(); ++item) scores[row][item] /= diagonal_[item];
+      for (std::size_t item = 0; item < diagonal_.size(); ++item)
+        scores[row][item] /= diagonal_[item];
       add_row(own, row, 1, scores[row].data());
     }
     return scores;
@@ -83,7 +90,8 @@ class EaseScoring final : public Scoring {
   }
 
   Matrix minus_product_by_users(SparseView own) const {
-    Matrix result = rows_of(product(by_item_, product(inverse_, product(by_user_, panel_of(own)))), own.rows());
+    Matrix result =
+        rows_of(product(by_item_, product(inverse_, product(by_user_, panel_of(own)))), own.rows());
     for (std::int32_t row = 0; row < own.rows(); ++row) add_row(own, row, -1, result[row].data());
     return result;
   }
@@ -96,17 +104,21 @@ class EaseScoring final : public Scoring {
 std::unique_ptr<Trainer> make_trainer(const TrainingContext& context, Options& options) {
   const SparseView likes = context.data.likes->by_user;
   if (std::min(likes.rows(), likes.columns) > kMostSize) {
-    throw InputError(fmt::format("ease inverts a dense matrix, and needs at most {} users or items; use hybrid", kMostSize));
+    throw InputError(fmt::format(
+        "ease inverts a dense matrix, and needs at most {} users or items; use hybrid", kMostSize));
   }
   options.set_if_absent("lambda", chance_singular_value(likes) * chance_singular_value(likes));
   return std::make_unique<ClosedForm>("ease", context.data,
-                                      [&data = context.data, lambda = options.real("lambda")](ModelParts& parts) { solve(data, lambda, parts); });
+                                      [&data = context.data, lambda = options.real("lambda")](
+                                          ModelParts& parts) { solve(data, lambda, parts); });
 }
 
 }  // namespace
 
 ModelSpec ease_spec() {
-  ModelSpec spec{{"ease", "Baseline: a dense linear model from items to items", {{.likes = true}},
+  ModelSpec spec{{"ease",
+                  "Baseline: a dense linear model from items to items",
+                  {{.likes = true}},
                   {real_option("lambda", "Penalty on the weights", std::nullopt, 0.1, 1e7)}},
                  make_trainer};
   spec.make_scoring = [](const Model& model, MatrixView, SparseView) -> std::unique_ptr<Scoring> {

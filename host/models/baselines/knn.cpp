@@ -53,7 +53,9 @@ class Signals {
 class KnnScoring : public Scoring {
  public:
   explicit KnnScoring(const Model& model)
-      : scorer_(model), signals_(scorer_.likes, scorer_.of_ratings), damping_(model.options().real("damping")) {
+      : scorer_(model),
+        signals_(scorer_.likes, scorer_.of_ratings),
+        damping_(model.options().real("damping")) {
     tensor::require(scorer_.likes.columns == scorer_.items.size(), tensor::kLikes);
   }
 
@@ -65,7 +67,8 @@ class KnnScoring : public Scoring {
       const float baseline = signals_.baseline(queries.likes, row);
       for (std::int32_t item = 0; item < scorer_.items.size(); ++item) {
         float& score = sums.weighted[row][item];
-        score = baseline + signals_.item_bias(item) + score / (damping_ + sums.similarities[row][item]);
+        score =
+            baseline + signals_.item_bias(item) + score / (damping_ + sums.similarities[row][item]);
       }
     }
     return std::move(sums.weighted);
@@ -81,7 +84,8 @@ class KnnScoring : public Scoring {
     Matrix weighted, similarities;
   };
 
-  virtual void add_neighbours(SparseView own, std::span<const std::int32_t> users, Sums& sums) const = 0;
+  virtual void add_neighbours(SparseView own, std::span<const std::int32_t> users,
+                              Sums& sums) const = 0;
 
   Scorer scorer_;
   Signals signals_;
@@ -90,16 +94,21 @@ class KnnScoring : public Scoring {
 
 class ItemScoring final : public KnnScoring {
  public:
-  explicit ItemScoring(const Model& model) : KnnScoring(model), neighbour_of_(model.sparse(kNeighbourOf)) {
-    tensor::require(neighbour_of_.rows() == scorer_.items.size() && neighbour_of_.columns == scorer_.items.size(), kNeighbourOf);
+  explicit ItemScoring(const Model& model)
+      : KnnScoring(model), neighbour_of_(model.sparse(kNeighbourOf)) {
+    tensor::require(neighbour_of_.rows() == scorer_.items.size() &&
+                        neighbour_of_.columns == scorer_.items.size(),
+                    kNeighbourOf);
   }
 
  private:
-  void add_neighbours(SparseView own, std::span<const std::int32_t> /*users*/, Sums& sums) const override {
+  void add_neighbours(SparseView own, std::span<const std::int32_t> /*users*/,
+                      Sums& sums) const override {
     for (std::int32_t row = 0; row < own.rows(); ++row) {
       for (std::int64_t i = own.offsets[row]; i < own.offsets[row + 1]; ++i) {
         const std::int32_t known = own.indices[i];
-        for (std::int64_t j = neighbour_of_.offsets[known]; j < neighbour_of_.offsets[known + 1]; ++j) {
+        for (std::int64_t j = neighbour_of_.offsets[known]; j < neighbour_of_.offsets[known + 1];
+             ++j) {
           sums.add(row, neighbour_of_.indices[j], neighbour_of_.values[j], own.values[i]);
         }
       }
@@ -113,11 +122,14 @@ class ItemScoring final : public KnnScoring {
 class UserScoring final : public KnnScoring {
  public:
   explicit UserScoring(const Model& model)
-      : KnnScoring(model), others_(signals_.of(scorer_.likes)), index_(unit_rows(others_)),
+      : KnnScoring(model),
+        others_(signals_.of(scorer_.likes)),
+        index_(unit_rows(others_)),
         neighbours_(model.options().integer("neighbours")) {}
 
  private:
-  void add_neighbours(SparseView own, std::span<const std::int32_t> users, Sums& sums) const override {
+  void add_neighbours(SparseView own, std::span<const std::int32_t> users,
+                      Sums& sums) const override {
     const SparseRows units = unit_rows(copy_of(own));
     NeighbourIndex::Search search(index_);
     for (std::int32_t row = 0; row < own.rows(); ++row) {
@@ -137,7 +149,8 @@ class UserScoring final : public KnnScoring {
 template <class Kind>
 std::unique_ptr<Trainer> make_trainer(const TrainingContext& context, Options& options) {
   constexpr bool kOfItems = std::is_same_v<Kind, ItemScoring>;
-  const auto solve = [&data = context.data, neighbours = options.integer("neighbours")](ModelParts& parts) {
+  const auto solve = [&data = context.data,
+                      neighbours = options.integer("neighbours")](ModelParts& parts) {
     put_scorer(parts, data, data.ratings ? data.ratings->items : data.likes->items);
     if (!kOfItems) return;
     const SparseView pairs = data.ratings ? data.ratings->by_user : data.likes->by_user;
@@ -149,10 +162,13 @@ std::unique_ptr<Trainer> make_trainer(const TrainingContext& context, Options& o
 
 template <class Kind>
 ModelSpec knn_spec(const std::string& name, const std::string& summary) {
-  ModelSpec spec{{name, summary, {{.likes = true}, {.ratings = true}},
-                  {integer_option("neighbours", "How many are kept", 200, 1, 1e5),
-                   real_option("damping", "For ratings: similarity that must be outweighed", 0.1, 1e-6, 1e3)}},
-                 make_trainer<Kind>};
+  ModelSpec spec{
+      {name,
+       summary,
+       {{.likes = true}, {.ratings = true}},
+       {integer_option("neighbours", "How many are kept", 200, 1, 1e5),
+        real_option("damping", "For ratings: similarity that must be outweighed", 0.1, 1e-6, 1e3)}},
+      make_trainer<Kind>};
   spec.make_scoring = [](const Model& model, MatrixView, SparseView) -> std::unique_ptr<Scoring> {
     return std::make_unique<Kind>(model);
   };
@@ -161,7 +177,11 @@ ModelSpec knn_spec(const std::string& name, const std::string& summary) {
 
 }  // namespace
 
-ModelSpec item_knn_spec() { return knn_spec<ItemScoring>("item-knn", "Baseline: items that are like a user's own"); }
-ModelSpec user_knn_spec() { return knn_spec<UserScoring>("user-knn", "Baseline: the items of like-minded users"); }
+ModelSpec item_knn_spec() {
+  return knn_spec<ItemScoring>("item-knn", "Baseline: items that are like a user's own");
+}
+ModelSpec user_knn_spec() {
+  return knn_spec<UserScoring>("user-knn", "Baseline: the items of like-minded users");
+}
 
 }  // namespace topick

@@ -14,7 +14,8 @@ namespace {
 class TfidfScoring final : public Scoring {
  public:
   TfidfScoring(const Model& model, SparseView new_bags)
-      : by_item_(tfidf_rows(item_bags(model, new_bags), inverse_document_frequencies(model.sparse(tensor::kBags)))),
+      : by_item_(tfidf_rows(item_bags(model, new_bags),
+                            inverse_document_frequencies(model.sparse(tensor::kBags)))),
         by_word_(transposed(by_item_)) {}
 
   Matrix score(const Queries& queries) const override {
@@ -44,9 +45,12 @@ std::unique_ptr<Trainer> make_trainer(const TrainingContext& context, Options& /
 }  // namespace
 
 ModelSpec tfidf_spec() {
-  ModelSpec spec{{"tfidf", "Baseline: items whose words are like those of a user's own", {{.documents = true, .likes = true}}},
+  ModelSpec spec{{"tfidf",
+                  "Baseline: items whose words are like those of a user's own",
+                  {{.documents = true, .likes = true}}},
                  make_trainer};
-  spec.make_scoring = [](const Model& model, MatrixView, SparseView new_bags) -> std::unique_ptr<Scoring> {
+  spec.make_scoring = [](const Model& model, MatrixView,
+                         SparseView new_bags) -> std::unique_ptr<Scoring> {
     return std::make_unique<TfidfScoring>(model, new_bags);
   };
   return spec;

@@ -29,11 +29,15 @@ void Examples::append(const Examples& more) {
 
 Matrix starting_blend(int signals, std::uint64_t seed) {
   Matrix layers(signals + 2, kUnits + 1);
-  Random{seed, Stream::kStartFactors, 1}.for_each(0, std::int64_t{signals} * kUnits, [&](std::int64_t i, std::uint32_t word) {
-    layers[i / kUnits][i % kUnits] = unit_float(word) - 0.5F;
-  });
-  for (const auto& [signal, weight] : {std::pair{kVector, 1.0F}, {kUserNeighbours, 0.5F}, {kItemNeighbours, 0.2F},
-                                       {kNeighboursVector, 0.3F}, {kRidge, 0.3F}}) {
+  Random{seed, Stream::kStartFactors, 1}.for_each(
+      0, std::int64_t{signals} * kUnits, [&](std::int64_t i, std::uint32_t word) {
+        layers[i / kUnits][i % kUnits] = unit_float(word) - 0.5F;
+      });
+  for (const auto& [signal, weight] : {std::pair{kVector, 1.0F},
+                                       {kUserNeighbours, 0.5F},
+                                       {kItemNeighbours, 0.2F},
+                                       {kNeighboursVector, 0.3F},
+                                       {kRidge, 0.3F}}) {
     if (signal < signals) layers[signal][kLinear] = weight;
   }
   layers[signals][kLinear] = -6;
@@ -41,8 +45,11 @@ Matrix starting_blend(int signals, std::uint64_t seed) {
 }
 
 BlendFit::BlendFit(Examples examples, MatrixView start, std::uint64_t seed)
-    : examples_(std::move(examples)), seed_(seed), layers_(0, start.columns),
-      momentum_(start.rows, start.columns), variance_(start.rows, start.columns) {
+    : examples_(std::move(examples)),
+      seed_(seed),
+      layers_(0, start.columns),
+      momentum_(start.rows, start.columns),
+      variance_(start.rows, start.columns) {
   layers_.append(start);
   Matrix& signals = examples_.signals;
   for (std::int64_t signal = 0; signal < signals.columns; ++signal) {
@@ -54,8 +61,10 @@ BlendFit::BlendFit(Examples examples, MatrixView start, std::uint64_t seed)
     }
     const double mean = means_.emplace_back(sum / signals.rows);
     // The floor keeps a signal that hardly varied here from swamping the rest where it does.
-    const double deviation = deviations_.emplace_back(std::sqrt(std::max(squares / signals.rows - mean * mean, 0.01)));
-    for (std::int64_t i = 0; i < signals.rows; ++i) signals[i][signal] = (signals[i][signal] - mean) / deviation;
+    const double deviation =
+        deviations_.emplace_back(std::sqrt(std::max(squares / signals.rows - mean * mean, 0.01)));
+    for (std::int64_t i = 0; i < signals.rows; ++i)
+      signals[i][signal] = (signals[i][signal] - mean) / deviation;
     layers_[signals.columns][kLinear] += layers_[signal][kLinear] * mean;
     layers_[signal][kLinear] *= deviation;
   }
@@ -73,7 +82,9 @@ double BlendFit::loss(std::int64_t example, Matrix& gradient) const {
   float odds = units[kLinear] + examples_.offsets[example];
   for (int unit = 0; unit < kUnits; ++unit) odds += outputs[unit] * std::max(units[unit], 0.0F);
   const float liked = examples_.liked[example];
-  if (gradient.rows == 0) return std::max(odds, 0.0F) + std::log1p(std::exp(-std::abs(static_cast<double>(odds)))) - liked * odds;
+  if (gradient.rows == 0)
+    return std::max(odds, 0.0F) + std::log1p(std::exp(-std::abs(static_cast<double>(odds)))) -
+           liked * odds;
 
   const float error = 1 / (1 + std::exp(-odds)) - liked;
   for (int unit = 0; unit < kUnits; ++unit) {
@@ -95,7 +106,9 @@ void BlendFit::run_epoch(std::int64_t epoch) {
   Matrix gradient(layers_.rows, layers_.columns);
   for (std::int64_t step = 0; step < steps; ++step) {
     std::ranges::fill(gradient.values, 0);
-    random.for_each(step * kBatch, (step + 1) * kBatch, [&](std::int64_t, std::uint32_t word) { loss(below(examples(), word), gradient); });
+    random.for_each(step * kBatch, (step + 1) * kBatch, [&](std::int64_t, std::uint32_t word) {
+      loss(below(examples(), word), gradient);
+    });
     const float rate = kRate * (1 - static_cast<float>(steps_++) / (steps * kEpochs));
     const float seen = 1 - std::pow(0.99F, steps_);
     for (std::size_t i = 0; i < layers_.values.size(); ++i) {
@@ -103,7 +116,8 @@ void BlendFit::run_epoch(std::int64_t epoch) {
       const float slope = gradient.values[i] / kBatch + penalty * layers_.values[i];
       momentum_.values[i] += 0.1F * (slope - momentum_.values[i]);
       variance_.values[i] += 0.01F * (slope * slope - variance_.values[i]);
-      layers_.values[i] -= rate * momentum_.values[i] / (std::sqrt(variance_.values[i] / seen) + 1e-8F);
+      layers_.values[i] -=
+          rate * momentum_.values[i] / (std::sqrt(variance_.values[i] / seen) + 1e-8F);
     }
   }
 }

@@ -12,8 +12,9 @@ namespace topick::hybrid {
 /// Held-out likes, and a sample of the other pairs.
 struct Examples {
   Matrix signals;
-  std::vector<float> liked;    ///< 1 or 0
-  std::vector<float> offsets;  ///< minus ln of the chance that such a pair, if not liked, was sampled
+  std::vector<float> liked;  ///< 1 or 0
+  std::vector<float>
+      offsets;  ///< minus ln of the chance that such a pair, if not liked, was sampled
 
   void append(const Examples& more);
 };

@@ -32,7 +32,8 @@ ModelParts train_factors(const TrainingContext& context, Options& options) {
   }
   own = check_options(spec.options, own);
   const std::unique_ptr<Trainer> trainer = spec.make_trainer(context, own);
-  for (const auto& [name, value] : own.values()) options.set(name == "factors" ? "topics" : name, value);
+  for (const auto& [name, value] : own.values())
+    options.set(name == "factors" ? "topics" : name, value);
   context.fit(*trainer);
 
   ModelParts parts{"hybrid", options};
@@ -47,10 +48,12 @@ class HybridTrainer final : public Trainer {
     const std::uint64_t seed = options.integer("seed");
     const Options given = options;
     parts_ = train_factors(context, options);
-    parts_.put(kBlend, starting_blend(context.data.documents ? kSignalsOfText : kSignalsOfLikes, seed));
+    parts_.put(kBlend,
+               starting_blend(context.data.documents ? kSignalsOfText : kSignalsOfLikes, seed));
     if (context.start != nullptr && context.start->has(tensor::kHiddenRecalls) &&
         context.start->has(tensor::kBags) == context.data.documents.has_value()) {
-      for (const char* name : {kBlend, tensor::kHiddenRecalls}) parts_.tensors[name] = context.start->parts().tensors.at(name);
+      for (const char* name : {kBlend, tensor::kHiddenRecalls})
+        parts_.tensors[name] = context.start->parts().tensors.at(name);
       return;
     }
     rehearse(context, given, seed);
@@ -58,7 +61,8 @@ class HybridTrainer final : public Trainer {
 
   Stage stage() const override {
     if (!fit_) return {"blend", 0};
-    return {"blend", BlendFit::kEpochs, static_cast<double>(fit_->examples()), "pairs", "log-likelihood/pair"};
+    return {"blend", BlendFit::kEpochs, static_cast<double>(fit_->examples()), "pairs",
+            "log-likelihood/pair"};
   }
   void step(std::int64_t epoch) override { fit_->run_epoch(epoch); }
   double objective() override { return fit_->mean_log_likelihood(); }
@@ -68,7 +72,8 @@ class HybridTrainer final : public Trainer {
     parts.tensors = parts_.tensors;
     if (!fit_) return;
     const std::vector<float> recalls = rehearsal_->recalls(fit_->blend());
-    notes_(fmt::format("recall@20 of the hidden likes: {:.3f}, or {:.3f} by the vectors alone", recalls[0], recalls[1]));
+    notes_(fmt::format("recall@20 of the hidden likes: {:.3f}, or {:.3f} by the vectors alone",
+                       recalls[0], recalls[1]));
     parts.put(kBlend, fit_->blend());
     parts.put(tensor::kHiddenRecalls, recalls);
   }
@@ -77,13 +82,17 @@ class HybridTrainer final : public Trainer {
   void rehearse(const TrainingContext& context, Options options, std::uint64_t seed) {
     const Dataset data = hide_likes(context.data, seed);
     if (data.likes->by_user.view().entries() < kLeastLikesToRehearse ||
-        (data.documents && Items(*data.documents, data.likes->items).with_both() < kLeastSharedItems)) {
+        (data.documents &&
+         Items(*data.documents, data.likes->items).with_both() < kLeastSharedItems)) {
       return notes_("there are too few likes to fit a blend on, so it has its starting weights");
     }
     notes_("training again with some likes hidden, to fit the blend");
     // The blend asks only how far each signal can be trusted, which a shorter run shows as well.
-    for (const char* sweeps : {"iterations", "lda-iterations"}) options.set(sweeps, ceil_div(options.integer(sweeps), 2));
-    rehearsal_.emplace(Model(train_factors({data, context.backend, ignore_notes, context.fit}, options)), *context.data.likes, seed);
+    for (const char* sweeps : {"iterations", "lda-iterations"})
+      options.set(sweeps, ceil_div(options.integer(sweeps), 2));
+    rehearsal_.emplace(
+        Model(train_factors({data, context.backend, ignore_notes, context.fit}, options)),
+        *context.data.likes, seed);
     const Model model(parts_);
     fit_.emplace(rehearsal_->examples(model.matrix(kBlend)), model.matrix(kBlend), seed);
   }
@@ -116,18 +125,22 @@ class HybridScoring final : public Scoring {
 ModelSpec hybrid_spec() {
   const ModelSpec ctr = ctr_spec();
   std::vector<OptionSpec> options = ctr.options;
-  std::ranges::find(options, "lambda-item", &OptionSpec::name)->fallback.reset();  // ctr's, or als's
-  return {{"hybrid", "The best recommender: factors, neighbours and text, blended for your data",
-           {{.documents = true, .likes = true}, {.likes = true}}, options},
-          [](const TrainingContext& context, Options& chosen) -> std::unique_ptr<Trainer> {
-            return std::make_unique<hybrid::HybridTrainer>(context, chosen);
-          },
-          ctr.topics_of_bags,
-          solve_new_users,
-          hybrid::vectors_of_new_items,
-          [](const Model& model, MatrixView vectors, SparseView new_bags) -> std::unique_ptr<Scoring> {
-            return std::make_unique<hybrid::HybridScoring>(model, vectors, new_bags);
-          }};
+  std::ranges::find(options, "lambda-item", &OptionSpec::name)
+      ->fallback.reset();  // ctr's, or als's
+  return {
+      {"hybrid",
+       "The best recommender: factors, neighbours and text, blended for your data",
+       {{.documents = true, .likes = true}, {.likes = true}},
+       options},
+      [](const TrainingContext& context, Options& chosen) -> std::unique_ptr<Trainer> {
+        return std::make_unique<hybrid::HybridTrainer>(context, chosen);
+      },
+      ctr.topics_of_bags,
+      solve_new_users,
+      hybrid::vectors_of_new_items,
+      [](const Model& model, MatrixView vectors, SparseView new_bags) -> std::unique_ptr<Scoring> {
+        return std::make_unique<hybrid::HybridScoring>(model, vectors, new_bags);
+      }};
 }
 
 }  // namespace topick

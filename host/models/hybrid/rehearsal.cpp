@@ -75,9 +75,14 @@ struct Rehearsal::Batch {
 };
 
 Rehearsal::Rehearsal(const Model& model, const Likes& all, std::uint64_t seed)
-    : scorer_(model), signals_(model, scorer_.item_vectors, SparseRows()), seed_(seed), users_(scorer_.users.size()) {
+    : scorer_(model),
+      signals_(model, scorer_.item_vectors, SparseRows()),
+      seed_(seed),
+      users_(scorer_.users.size()) {
   std::iota(users_.begin(), users_.end(), 0);
-  std::ranges::sort(users_, {}, [&](std::int32_t user) { return std::pair(chance(seed, kChooseUser, user), user); });
+  std::ranges::sort(users_, {}, [&](std::int32_t user) {
+    return std::pair(chance(seed, kChooseUser, user), user);
+  });
   users_.resize(std::min(scorer_.users.size(), kMostUsers));
   known_ = select_rows(scorer_.likes, users_);
   known_.columns = scorer_.items.size();
@@ -118,17 +123,19 @@ Examples Rehearsal::examples(MatrixView blend) const {
       const std::span<float> scores = batch.blended[lane];
       const float bar = nth_best(scores, known_.view().indices_of(row), kTop);
       std::span<const std::int32_t> hidden = hidden_.view().indices_of(row);
-      Random{seed_, Stream::kStartFactors, kSamplePair}.for_each(row * items, (row + 1) * items, [&](std::int64_t pair, std::uint32_t word) {
-        const std::int64_t item = pair - row * items;
-        const bool liked = !hidden.empty() && hidden.front() == item;
-        if (liked) hidden = hidden.subspan(1);
-        const float rate = scores[item] >= bar ? top_rate : rest_rate;
-        if (std::isinf(scores[item]) || (!liked && unit_float(word) >= rate)) return;
-        for (const Panel& signal : batch.signals) part.signals.values.push_back(signal[item].of[lane]);
-        ++part.signals.rows;
-        part.liked.push_back(liked ? 1 : 0);
-        part.offsets.push_back(-std::log(rate));
-      });
+      Random{seed_, Stream::kStartFactors, kSamplePair}.for_each(
+          row * items, (row + 1) * items, [&](std::int64_t pair, std::uint32_t word) {
+            const std::int64_t item = pair - row * items;
+            const bool liked = !hidden.empty() && hidden.front() == item;
+            if (liked) hidden = hidden.subspan(1);
+            const float rate = scores[item] >= bar ? top_rate : rest_rate;
+            if (std::isinf(scores[item]) || (!liked && unit_float(word) >= rate)) return;
+            for (const Panel& signal : batch.signals)
+              part.signals.values.push_back(signal[item].of[lane]);
+            ++part.signals.rows;
+            part.liked.push_back(liked ? 1 : 0);
+            part.offsets.push_back(-std::log(rate));
+          });
     }
   });
   Examples all = none;
@@ -155,7 +162,8 @@ std::vector<float> Rehearsal::recalls(MatrixView blend) const {
   for (std::int32_t row = 0; row < users; ++row) tested += hidden_.view().length(row) > 0 ? 1 : 0;
   std::vector<float> means(recalls.rows);
   for (std::int64_t way = 0; way < recalls.rows; ++way) {
-    means[way] = std::accumulate(recalls[way].begin(), recalls[way].end(), 0.0) / std::max(tested, 1.0F);
+    means[way] =
+        std::accumulate(recalls[way].begin(), recalls[way].end(), 0.0) / std::max(tested, 1.0F);
   }
   return means;
 }

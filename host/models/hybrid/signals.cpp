@@ -31,7 +31,8 @@ SparseRows squared(SparseRows rows) {
 /// Each row scaled to sum to 1.
 SparseRows shares_of(SparseRows rows) {
   for (std::int32_t row = 0; row < rows.rows(); ++row) {
-    const std::span values = std::span(rows.values).subspan(rows.offsets[row], rows.view().length(row));
+    const std::span values =
+        std::span(rows.values).subspan(rows.offsets[row], rows.view().length(row));
     const float sum = std::accumulate(values.begin(), values.end(), 1e-30F);
     for (float& value : values) value /= sum;
   }
@@ -47,7 +48,8 @@ SparseRows words_of_items(const Model& model, SparseView new_bags) {
 SparseRows text_neighbours(SparseView words, std::int32_t liked, std::int32_t first) {
   if (first == words.rows()) return {liked};
   const NeighbourIndex index(words.slice(0, liked), kMostRowsOfColumn);
-  return squared(index.nearest(words.slice(first, words.rows() - first), kNeighboursByText, first == 0));
+  return squared(
+      index.nearest(words.slice(first, words.rows() - first), kNeighboursByText, first == 0));
 }
 
 Matrix mean_vectors(SparseView neighbours, MatrixView vectors) {
@@ -55,7 +57,8 @@ Matrix mean_vectors(SparseView neighbours, MatrixView vectors) {
   Matrix means(shares.rows(), vectors.columns);
   parallel_for(shares.rows(), [&](std::int32_t row) {
     for (std::int64_t i = shares.offsets[row]; i < shares.offsets[row + 1]; ++i) {
-      for (std::int64_t k = 0; k < vectors.columns; ++k) means[row][k] += shares.values[i] * vectors[shares.indices[i]][k];
+      for (std::int64_t k = 0; k < vectors.columns; ++k)
+        means[row][k] += shares.values[i] * vectors[shares.indices[i]][k];
     }
   });
   return means;
@@ -66,21 +69,27 @@ Matrix mean_vectors(SparseView neighbours, MatrixView vectors) {
 void add_signal_tensors(ModelParts& parts) {
   const Scorer scorer{Model(parts)};
   const SparseRows by_item = unit_rows(transposed(ones_of(scorer.likes)));
-  parts.put(kNeighbourOf, transposed(NeighbourIndex(by_item, kMostRowsOfColumn).nearest(by_item, kNeighboursByLikes, true)));
+  parts.put(
+      kNeighbourOf,
+      transposed(
+          NeighbourIndex(by_item, kMostRowsOfColumn).nearest(by_item, kNeighboursByLikes, true)));
   if (!scorer.model.has(tensor::kBags)) return;
 
   const std::int32_t liked = scorer.likes.columns;
   SparseRows neighbours = text_neighbours(words_of_items(scorer.model, SparseRows()), liked, 0);
   Matrix vectors(0, scorer.item_vectors.columns);
   vectors.append(scorer.item_vectors.slice(0, liked));
-  vectors.append(mean_vectors(neighbours.view().slice(liked, scorer.items.size() - liked), scorer.item_vectors));
+  vectors.append(mean_vectors(neighbours.view().slice(liked, scorer.items.size() - liked),
+                              scorer.item_vectors));
   parts.put(tensor::kItemVectors, std::move(vectors));
   parts.put(kTextNeighbourRows, std::move(neighbours));
 }
 
 Matrix vectors_of_new_items(const Model& model, SparseView bags, Backend& /*backend*/) {
   const Scorer scorer(model);
-  return mean_vectors(text_neighbours(words_of_items(model, bags), scorer.likes.columns, scorer.items.size()), scorer.item_vectors);
+  return mean_vectors(
+      text_neighbours(words_of_items(model, bags), scorer.likes.columns, scorer.items.size()),
+      scorer.item_vectors);
 }
 
 Signals::Signals(const Model& model, MatrixView item_vectors, SparseView new_bags)
@@ -91,17 +100,21 @@ Signals::Signals(const Model& model, MatrixView item_vectors, SparseView new_bag
       neighbour_of_(model.sparse(kNeighbourOf)),
       item_likes_(item_vectors.rows) {
   const std::int32_t liked = likes_.columns;
-  tensor::require(scorer_.has_vectors() && neighbour_of_.rows() == liked && neighbour_of_.columns == liked, kNeighbourOf);
+  tensor::require(
+      scorer_.has_vectors() && neighbour_of_.rows() == liked && neighbour_of_.columns == liked,
+      kNeighbourOf);
   std::vector<std::int32_t> counts(liked);
   for (const std::int32_t item : likes_.indices) ++counts[item];
-  for (std::int32_t item = 0; item < liked; ++item) std::ranges::fill(item_likes_[item].of, std::log1p(counts[item]));
+  for (std::int32_t item = 0; item < liked; ++item)
+    std::ranges::fill(item_likes_[item].of, std::log1p(counts[item]));
   if (!model.has(tensor::kBags)) return;
 
   Text& text = text_.emplace(Text{words_of_items(model, new_bags)});
   const std::int32_t trained = scorer_.items.size();
   text.trained_by_word = transposed(text.by_item.view().slice(0, trained));
   text.neighbours = copy_of(model.sparse(kTextNeighbourRows));
-  tensor::require(text.neighbours.rows() == trained && text.neighbours.columns == liked, kTextNeighbourRows);
+  tensor::require(text.neighbours.rows() == trained && text.neighbours.columns == liked,
+                  kTextNeighbourRows);
   append_rows(text.neighbours, text_neighbours(text.by_item, liked, trained));
   text.neighbour_shares = shares_of(text.neighbours);
   text.neighbours_likes = product(text.neighbour_shares, item_likes_);
@@ -112,7 +125,8 @@ Panel Signals::user_neighbours(const Queries& queries) const {
   NeighbourIndex::Search search(users_);
   Matrix sums(units.rows(), item_vectors_.rows);
   for (std::int32_t row = 0; row < units.rows(); ++row) {
-    for (const auto [other, cosine] : search.nearest(units, row, kNeighboursByLikes, queries.users[row])) {
+    for (const auto [other, cosine] :
+         search.nearest(units, row, kNeighboursByLikes, queries.users[row])) {
       add_row(likes_, other, cosine * cosine, sums[row].data());
     }
   }
@@ -122,7 +136,8 @@ Panel Signals::user_neighbours(const Queries& queries) const {
 void Signals::add_text_signals(const Panel& own, std::vector<Panel>& signals) const {
   const Text& text = *text_;
   signals[kIsCold].resize(own.size());
-  for (std::size_t item = likes_.columns; item < own.size(); ++item) std::ranges::fill(signals[kIsCold][item].of, 1);
+  for (std::size_t item = likes_.columns; item < own.size(); ++item)
+    std::ranges::fill(signals[kIsCold][item].of, 1);
   signals[kNeighboursVector] = product(text.neighbour_shares, signals[kVector]);
   signals[kNeighboursUsers] = product(text.neighbour_shares, signals[kUserNeighbours]);
   signals[kNeighboursLikes] = text.neighbours_likes;
@@ -140,7 +155,9 @@ void Signals::add_text_signals(const Panel& own, std::vector<Panel>& signals) co
   }
   signals[kProfile] = product(text.by_item, liked_words);
   const SparseView trained = text.by_item.view().slice(0, scorer_.items.size());
-  signals[kRidge] = product(text.by_item, ridge_regression(trained, text.trained_by_word, std::move(liked_words), kRidgePenalty, kRidgeSteps));
+  signals[kRidge] =
+      product(text.by_item, ridge_regression(trained, text.trained_by_word, std::move(liked_words),
+                                             kRidgePenalty, kRidgeSteps));
 }
 
 std::vector<Panel> Signals::of(const Queries& queries) const {
@@ -153,13 +170,14 @@ std::vector<Panel> Signals::of(const Queries& queries) const {
   signals[kItemNeighbours].resize(item_vectors_.rows);
   signals[kItemLikes] = item_likes_;
   Lanes user_likes;
-  for (std::int32_t row = 0; row < own.rows(); ++row) user_likes.of[row] = std::log1p(own.view().length(row));
+  for (std::int32_t row = 0; row < own.rows(); ++row)
+    user_likes.of[row] = std::log1p(own.view().length(row));
   signals[kUserLikes].assign(item_vectors_.rows, user_likes);
   if (text_) add_text_signals(panel_of(own), signals);
 
   // Neither a user's own likes nor items added at query time may set the scale for the rest.
-  for (const Signal signal : {kVector, kUserNeighbours, kItemNeighbours, kNeighboursVector, kNeighboursUsers,
-                              kTextNeighbours, kProfile, kRidge}) {
+  for (const Signal signal : {kVector, kUserNeighbours, kItemNeighbours, kNeighboursVector,
+                              kNeighboursUsers, kTextNeighbours, kProfile, kRidge}) {
     if (signal < count()) standardize(signals[signal], scorer_.items.size(), own);
   }
   return signals;

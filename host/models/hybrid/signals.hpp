@@ -13,8 +13,8 @@ namespace topick::hybrid {
 
 /// The order is part of the model file. Scores are standardised for each user.
 enum Signal {
-  kVector,         // the product of the user's and the item's vectors
-  kRawVector,      // the same, not standardised: it says how sure the factors are
+  kVector,          // the product of the user's and the item's vectors
+  kRawVector,       // the same, not standardised: it says how sure the factors are
   kUserNeighbours,  // likes by the users nearest to this one
   kItemNeighbours,  // the user's likes among the items nearest to this one
   kItemLikes,       // ln(1 + count)
