@@ -8,6 +8,12 @@
 
 namespace topick {
 
+ModelSpec hybrid_spec();
+ModelSpec popularity_spec();
+ModelSpec item_knn_spec();
+ModelSpec user_knn_spec();
+ModelSpec ease_spec();
+ModelSpec tfidf_spec();
 ModelSpec lda_spec();
 ModelSpec ctr_spec();
 ModelSpec als_spec();
@@ -18,8 +24,8 @@ ModelSpec bias_spec();
 namespace {
 
 const std::vector<ModelSpec>& table() {
-  static const std::vector<ModelSpec> rows{lda_spec(), ctr_spec(), als_spec(),
-                                           bpr_spec(), mf_spec(),  bias_spec()};
+  static const std::vector<ModelSpec> rows{hybrid_spec(), lda_spec(), ctr_spec(), als_spec(),
+                                           bpr_spec(), mf_spec(),  bias_spec(), popularity_spec(), item_knn_spec(), user_knn_spec(), ease_spec(), tfidf_spec()};
   return rows;
 }
 

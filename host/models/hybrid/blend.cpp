@@ -17,7 +17,7 @@ constexpr std::int64_t kLeastEpochSteps = 100;
 constexpr std::int64_t kMostEpochSteps = 2000;
 constexpr float kRate = 0.01F;
 // A Gaussian prior on the hidden units, which leaves a small data set with the linear part.
-constexpr float kUnitPenalty = 2;
+constexpr float kUnitPenalty = 30;
 
 }  // namespace
 

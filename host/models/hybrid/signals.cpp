@@ -19,7 +19,7 @@ constexpr auto kTextNeighbourRows = "text_neighbours";
 constexpr std::int32_t kNeighboursByLikes = 200;
 constexpr std::int32_t kNeighboursByText = 50;
 constexpr std::int64_t kMostRowsOfColumn = 1000;
-constexpr std::int64_t kMostWordsOfItem = 64;
+constexpr std::int64_t kMostWordsOfItem = 128;
 constexpr int kRidgeSteps = 8;
 constexpr float kRidgePenalty = 4;
 
@@ -116,6 +116,11 @@ Signals::Signals(const Model& model, MatrixView item_vectors, SparseView new_bag
   tensor::require(text.neighbours.rows() == trained && text.neighbours.columns == liked,
                   kTextNeighbourRows);
   append_rows(text.neighbours, text_neighbours(text.by_item, liked, trained));
+  const std::vector<std::int64_t> first_token = token_offsets(item_bags(model, new_bags));
+  text.lengths.resize(item_vectors.rows);
+  for (std::size_t item = 0; item < text.lengths.size(); ++item) {
+    std::ranges::fill(text.lengths[item].of, std::log1p(first_token[item + 1] - first_token[item]));
+  }
   text.neighbour_shares = shares_of(text.neighbours);
   text.neighbours_likes = product(text.neighbour_shares, item_likes_);
 }
@@ -141,6 +146,7 @@ void Signals::add_text_signals(const Panel& own, std::vector<Panel>& signals) co
   signals[kNeighboursVector] = product(text.neighbour_shares, signals[kVector]);
   signals[kNeighboursUsers] = product(text.neighbour_shares, signals[kUserNeighbours]);
   signals[kNeighboursLikes] = text.neighbours_likes;
+  signals[kTextLength] = text.lengths;
   signals[kTextNeighbours] = product(text.neighbours, own);
 
   // Summed from the likes themselves, which may include new items.

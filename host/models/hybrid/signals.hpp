@@ -28,6 +28,7 @@ enum Signal {
   kTextNeighbours,  // the user's likes among them
   kProfile,         // tf-idf products with the user's likes
   kRidge,           // a regression of the user's likes on tf-idf
+  kTextLength,  // ln(1 + tokens)
   kSignalsOfText,
 };
 
@@ -51,7 +52,7 @@ class Signals {
   struct Text {
     SparseRows by_item, trained_by_word;
     SparseRows neighbours, neighbour_shares;
-    Panel neighbours_likes;
+    Panel neighbours_likes, lengths;
   };
 
   Panel user_neighbours(const Queries& queries) const;
