@@ -91,6 +91,7 @@ Corpus finish(const WordCounts& counts, Titles names, std::optional<LabelsView> 
               const TextSettings& text, const Notes& notes) {
   Corpus corpus = vocabulary ? apply_vocabulary(counts, *vocabulary, text, notes)
                              : choose_vocabulary(counts, text, notes);
+  corpus.numbered_documents = names.ids.empty();
   corpus.ids = names.ids.empty() ? numbered_labels(corpus.bags.rows()) : std::move(names.ids);
   corpus.titles = std::move(names.titles);
   return corpus;
@@ -111,14 +112,18 @@ Titles read_texts(Source& source, const DocumentsFile& file, const Notes& notes,
                     fmt::join(source.layout.header, ", ")));
   }
   notes(describe(source, columns, "text"));
-  return read_rows(source, columns, notes, take);
+  Titles names = read_rows(source, columns, notes, take);
+  if (!columns.id) names.ids = {};
+  return names;
 }
 
 Corpus corpus_of(Source& source, const DocumentsFile& file, std::optional<LabelsView> vocabulary,
                  const TextSettings& text, const Notes& notes) {
   if (source.format == DocumentsFormat::kLdaC) {
-    return finish(read_ldac(source.lines, file.vocabulary, vocabulary, notes), {}, vocabulary,
-                  without_default_pruning(text), notes);
+    Corpus corpus = finish(read_ldac(source.lines, file.vocabulary, vocabulary, notes), {},
+                           vocabulary, without_default_pruning(text), notes);
+    corpus.numbered_words = file.vocabulary.empty();
+    return corpus;
   }
   WordCounter counter(text.keep_numbers);
   Titles names = read_texts(source, file, notes, [&](std::string_view row) { counter.add(row); });

@@ -106,12 +106,15 @@ Corpus choose_vocabulary(const WordCounts& counts, TextSettings text, const Note
     drop(fmt::format("in fewer than {} documents (--min-documents)", minimum),
          [&](std::int32_t word) { return documents_with[word] < minimum; });
   }
+  // These become stop words, so that an update does not take them for new ones.
   drop(fmt::format("in over {:g}% of documents (--max-document-share)",
                    100 * *text.max_document_share),
        [&](std::int32_t word) {
-         return static_cast<double>(documents_with[word]) / counts.bags.rows() >
-                *text.max_document_share;
+         const double share = static_cast<double>(documents_with[word]) / counts.bags.rows();
+         if (share > *text.max_document_share) text.stop_words->emplace_back(counts.words[word]);
+         return share > *text.max_document_share;
        });
+  text.stop_words = stop_words_of(text);
   if (text.max_words > 0 && std::ssize(kept) > text.max_words) {
     const auto rank = [&](std::int32_t word) { return std::pair(-documents_with[word], word); };
     std::vector<std::int32_t> ranked = kept;

@@ -131,27 +131,18 @@ Places extend_vocabulary(Corpus& corpus, SparseView old_bags, const Corpus& adde
   // The minimum in proportion, but one sighting says less the more documents there are.
   const double least = std::max({1.0, minimum * documents / corpus.ids.size(),
                                  std::min(minimum, std::floor(std::log10(documents)))});
-  // A word near the limit may have been over it in training; a few documents cannot show that.
-  constexpr double kMargin = 0.7;
-  constexpr double kFewDocuments = 4;
-  const double share = text.max_document_share.value_or(1);
-  const double most = share < 1 ? std::max(kFewDocuments, kMargin * share * documents) : documents;
 
   const std::vector<std::int32_t> documents_with = documents_with_each_word(added.bags);
   std::int32_t rare = 0;
-  std::int32_t common = 0;
   Places places = extend(corpus.vocabulary, added.vocabulary, [&](std::int32_t word) {
     const std::int32_t count = documents_with[word];
     if (count == 0 ||
         (text.stop_words && std::ranges::binary_search(*text.stop_words, added.vocabulary[word])))
       return false;
     rare += count < least;
-    common += count >= least && count > most;
-    return count >= least && count <= most;
+    return count >= least;
   });
-  if (rare + common > 0)
-    notes(fmt::format("left out {} as too rare, and {} as too common", count_of(rare, "new word"),
-                      common));
+  if (rare > 0) notes(fmt::format("left out {} as too rare", count_of(rare, "new word")));
   return places;
 }
 
@@ -168,8 +159,8 @@ Corpus merge_documents(const Model& model, const std::optional<Corpus>& added, d
     all.bags = copy_of(before);
     return all;
   }
-  const Places documents =
-      extend(all.ids, added->ids.empty() ? fresh_ids(model, all.ids, added->bags.rows(), notes)
+  const Places documents = extend(
+      all.ids, added->numbered_documents ? fresh_ids(model, all.ids, added->bags.rows(), notes)
                                          : added->ids);
   const Places words = extend_vocabulary(all, before, *added, notes);
 
@@ -212,7 +203,7 @@ Titles merge_titles(const Model& model, const Dataset& added, const Dataset& all
   if (const std::optional<Corpus>& more = added.documents) {
     const LabelsView ids = all_data.documents->ids;
     const LabelsView appended{ids.offsets.last(more->bags.rows() + 1), ids.bytes};
-    take(more->ids.empty() ? appended : more->ids, more->titles);
+    take(more->numbered_documents ? appended : more->ids, more->titles);
   }
   take(added.titles.ids, added.titles.titles);
   for (const auto& [ids_name, titles_name] :

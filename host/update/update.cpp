@@ -50,12 +50,6 @@ void check_kinds(const Model& model, Inputs added) {
   check(&Inputs::documents, "--docs");
 }
 
-void check_added(Dataset added) {
-  if (added.documents && added.documents->ids.empty())
-    added.documents->ids = numbered_labels(added.documents->bags.rows());
-  check_dataset(added);
-}
-
 std::int64_t sweeps_for(const Options& options, double new_share) {
   const std::int64_t from_scratch = options.integer(kIterations);
   if (!options.has("seed")) return from_scratch;  // With no random start to replace, it refits.
@@ -72,30 +66,19 @@ Inputs inputs_of(const Model& model) {
 }
 
 Corpus read_added_documents(const Model& model, const DocumentsFile& file, const Notes& notes) {
-  // Only the reader's notes tell a column of ids 0, 1, ... from line numbers, and text from LDA-C.
-  bool has_ids = false;
-  bool is_text = false;
-  Corpus corpus = read_documents(file, unpruned_text(model), [&](const std::string& note) {
-    const auto says = [&](std::string_view words) { return note.find(words) != note.npos; };
-    has_ids |= says(": ids from ") && !says(": ids from row numbers");
-    is_text |= says(": ids from ") || says(": a document a line");
-    notes(note);
-  });
-  if (!is_text && file.vocabulary.empty()) name_numbered_words(corpus, vocabulary_of(model));
-  if (!has_ids) corpus.ids = {};
+  Corpus corpus = read_documents(file, unpruned_text(model), notes);
+  if (corpus.numbered_words) name_numbered_words(corpus, vocabulary_of(model));
   return corpus;
 }
 
 Corpus make_added_corpus(const Model& model, LabelsView texts) {
-  Corpus corpus = make_corpus(texts, unpruned_text(model));
-  corpus.ids = {};
-  return corpus;
+  return make_corpus(texts, unpruned_text(model));
 }
 
 Model update(const Model& model, const Dataset& added, std::optional<std::int64_t> iterations,
              const Device& device, const Observer& observer) {
   check_kinds(model, added.inputs());
-  check_added(added);
+  check_dataset(added);
   const Merged merged = merge(model, added, observer.notes);
 
   Options options = model.options();

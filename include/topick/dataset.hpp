@@ -12,7 +12,8 @@ namespace topick {
 
 /// How text becomes words. A model remembers these, and reads new text the same way.
 struct TextSettings {
-  /// Words to drop. Unset: the built-in list. A Corpus holds the list that was used.
+  /// Words to drop. Unset: the built-in list. A Corpus holds the list that was used, and the
+  /// words that were too common.
   std::optional<std::vector<std::string>> stop_words;
   /// Drop words found in fewer documents. Unset: chosen from the corpus, and 1 for bags of words,
   /// whose maker has already chosen. A Corpus holds the value that was used.
@@ -34,6 +35,8 @@ struct Corpus {
   Labels vocabulary;
   SparseRows bags;  ///< documents x words; values are whole counts, at most 2^24
   TextSettings text;
+  bool numbered_documents = false;  ///< the source had no ids, so they are positions from 0
+  bool numbered_words = false;      ///< likewise for words: LDA-C without a vocabulary
 };
 
 /// Who likes what. Every user and every item has at least one like.

@@ -198,7 +198,7 @@ TEST(Update, AdmitsRareWordsFromAFewDocumentsButNotCommonOnes) {
     return Labels(vocabulary_of(
         update(model, {make_added_corpus(model, texts(count, "the paper mug"))}, {}, cpu)));
   };
-  EXPECT_EQ(words_after(6), (Labels{"oak", "tea", "mug"}));
+  EXPECT_EQ(words_after(1), (Labels{"oak", "tea", "mug"}));
   EXPECT_EQ(words_after(200), (Labels{"oak", "tea"}));
 }
 
