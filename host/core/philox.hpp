@@ -14,7 +14,10 @@ enum class Stream : std::uint32_t {
   kSgdRuns,
   kSgdEpoch,
   kSgdValidation,
-  kSgdProbes
+  kSgdProbes,
+  kRehearsal,
+  kBlend,
+  kEvaluation,
 };
 
 struct RandomWords {

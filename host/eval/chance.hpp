@@ -8,9 +8,6 @@
 
 namespace topick {
 
-/// Far from the streams of training, so that no split lines up with a model's own draws.
-inline constexpr Stream kEvaluationStream{0x100};
-
 /// Uniform in [0, count), for counts beyond 32 bits too.
 constexpr std::uint64_t draw_below(std::uint64_t count, const RandomWords& words) {
   return (std::uint64_t{words.word[0]} << 32 | words.word[1]) % count;

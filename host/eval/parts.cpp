@@ -41,7 +41,7 @@ std::int64_t share_of(std::int64_t count, double share) {
 }
 
 Random chance(const SplitSettings& settings, std::uint32_t step) {
-  return {static_cast<std::uint64_t>(settings.seed), kEvaluationStream, step};
+  return {static_cast<std::uint64_t>(settings.seed), Stream::kEvaluation, step};
 }
 
 /// Holds out the places [first, last) of one random order, so that folds do not overlap.

@@ -24,7 +24,7 @@ struct Halves {
 Halves halves_of(SparseView bags, std::int32_t first, std::int32_t last) {
   Halves halves{{bags.columns}, {bags.columns}};
   for (std::int32_t document = first; document < last; ++document) {
-    const Random random{0, kEvaluationStream, static_cast<std::uint32_t>(document)};
+    const Random random{0, Stream::kEvaluation, static_cast<std::uint32_t>(document)};
     const std::span<const float> counts = bags.values_of(document);
     auto left = static_cast<std::int64_t>(std::accumulate(counts.begin(), counts.end(), 0.0));
     std::uint64_t to_see = left / 2;

@@ -50,7 +50,7 @@ Options combination(const Tuning& tuning, std::int64_t number) {
 
 /// `wanted` different numbers below `count`, by Floyd's method.
 std::set<std::int64_t> sample(std::int64_t count, std::int64_t wanted) {
-  const Random random{0, kEvaluationStream};
+  const Random random{0, Stream::kEvaluation};
   std::set<std::int64_t> numbers;
   for (std::int64_t last = count - std::min(wanted, count); last < count; ++last) {
     if (!numbers.insert(draw_below(last + 1, random(last))).second) numbers.insert(last);

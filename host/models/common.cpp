@@ -68,9 +68,10 @@ double chance_singular_value(SparseView likes) {
 void require_shared_items(std::int32_t shared, const Dataset& data) {
   if (shared > 0) return;
   throw InputError(fmt::format(
-      "no liked item has a document: the items have ids such as '{}', the documents such as '{}'; "
+      "no {} item has a document: the items have ids such as '{}', the documents such as '{}'; "
       "see --id-column",
-      (data.ratings ? data.ratings->items : data.likes->items)[0], data.documents->ids[0]));
+      data.ratings ? "rated" : "liked", (data.ratings ? data.ratings->items : data.likes->items)[0],
+      data.documents->ids[0]));
 }
 
 void append_rows(SparseRows& rows, SparseView more) {

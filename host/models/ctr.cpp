@@ -229,12 +229,8 @@ std::unique_ptr<Trainer> make_trainer(const TrainingContext& context, Options& o
   const Labels& liked = rated ? context.data.ratings->items : context.data.likes->items;
   const std::string_view likes = rated ? "ratings" : "likes";
   Items items(documents, liked);
-  if (items.with_both() == 0) {
-    throw InputError(fmt::format(
-        "no {} item has a document: the {} have ids such as '{}', the documents such as '{}'; "
-        "see --id-column",
-        rated ? "rated" : "liked", likes, liked[0], documents.ids[0]));
-  }
+  require_shared_items(items.with_both(), context.data);
+  ImplicitFactors::check(options);
   context.notes(fmt::format("items: {1} with {0} and text, {2} with {0} only, {3} with text only",
                             likes, items.with_both(), items.liked - items.with_both(),
                             items.cold()));

@@ -17,6 +17,8 @@ namespace {
 
 constexpr std::int64_t kMostBurnIn = 200;
 constexpr double kHotBeta = 0.3;
+// Of the tokens, the most that a hot prior may weigh. Beyond that, large topics starve the rest.
+constexpr double kMostHotShare = 0.1;
 constexpr std::int64_t kSweepsBetweenPriors = 10;
 // The average takes this many samples, spread over at most the last third of the sweeps.
 constexpr std::int64_t kSamples = 10;
@@ -154,7 +156,9 @@ void GibbsTrainer::update_priors(std::int64_t sweeps_done) {
                                                   kSweepsBetweenPriors);
   double beta = settings_.start ? priors_.beta() : settings_.beta;
   if (sweeps_done < burn_in) {
-    beta *= std::pow(kHotBeta / beta, 1 - static_cast<double>(sweeps_done) / burn_in);
+    const double cell_tokens = static_cast<double>(tokens()) / settings_.topics / bags_.columns;
+    const double hot = std::min(kHotBeta, kMostHotShare * cell_tokens);
+    beta *= std::pow(hot / beta, 1 - static_cast<double>(sweeps_done) / burn_in);
   } else if (sweeps_done > 0) {
     priors_.learn(sampler_->statistics());
     beta = priors_.beta();

@@ -28,11 +28,15 @@ double background_for(SparseView entries, Feedback feedback, double confidence) 
 /// Only the product of the two lambdas limits the fit: its root is taken off each singular value.
 /// So the root follows the singular values that chance alone would give these entries.
 double lambda_product_for(SparseView entries, Feedback feedback, const Options& options) {
-  const auto count = static_cast<double>(entries.entries());
-  const double noise = std::sqrt(count / entries.rows()) + std::sqrt(count / entries.columns);
+  const double noise = chance_singular_value(entries);
   const double confidence = options.real("confidence");
-  if (feedback == Feedback::kLikes)
-    return confidence * options.real("background") * std::pow(1.8 * noise, 2);
+  if (feedback == Feedback::kLikes) {
+    // On a handful of likes that would reach the largest singular value, and leave no factors.
+    const double least_largest =
+        entries.entries() / std::sqrt(1.0 * entries.rows() * entries.columns);
+    return std::min(confidence * options.real("background") * std::pow(1.8 * noise, 2),
+                    std::pow(0.6 * confidence * least_largest, 2));
+  }
   // However few the ratings are, tastes explain only a small part of their variance.
   constexpr double kLeastProduct = 300;
   return confidence * confidence * (noise * noise + kLeastProduct);
@@ -86,14 +90,18 @@ std::vector<OptionSpec> ImplicitFactors::options() {
       integer_option("solver-steps", "Conjugate-gradient steps for a row in a sweep", 3, 1, 1000)};
 }
 
+void ImplicitFactors::check(const Options& options) {
+  if (options.has("background") && options.real("background") > options.real("confidence")) {
+    throw InputError("--background must not be above --confidence");
+  }
+}
+
 ImplicitFactors::ImplicitFactors(SparseRows entries, Feedback feedback, MatrixView items,
                                  Options& options, Backend& backend)
     : backend_(backend) {
   const double confidence = options.real("confidence");
   options.set_if_absent("background", background_for(entries, feedback, confidence));
-  if (options.real("background") > confidence) {
-    throw InputError("--background must not be above --confidence");
-  }
+  check(options);
   const double product = lambda_product_for(entries, feedback, options);
   // Within the options' range, so that the model's own options can train it again.
   const auto bounded = [](double lambda) { return std::clamp(lambda, kLeastLambda, kMostLambda); };

@@ -21,6 +21,8 @@ class ImplicitFactors {
  public:
   /// The options that the constructor reads, apart from the rank.
   static std::vector<OptionSpec> options();
+  /// Throws InputError if they contradict each other.
+  static void check(const Options& options);
 
   /// Starts from `items`, a row for each liked item, and solves the users against them.
   ImplicitFactors(SparseRows entries, Feedback feedback, MatrixView items, Options& options,

@@ -2,11 +2,11 @@
 // recommends, with score(u, i) = sum_k theta_uk phi_ki.
 #include <algorithm>
 
-#include "core/checks.hpp"
 #include "core/tensor_names.hpp"
 #include "models/common.hpp"
 #include "models/gibbs_trainer.hpp"
 #include "models/lda_inference.hpp"
+#include "models/neighbours.hpp"
 #include "topick/topics.hpp"
 
 namespace topick {
@@ -29,7 +29,7 @@ class LdaTrainer final : public Trainer {
  public:
   LdaTrainer(const TrainingContext& context, Options& options)
       : data_(context.data),
-        like_bags_(data_.documents ? SparseRows() : one_token_each(data_.likes->by_user)),
+        like_bags_(data_.documents ? SparseRows() : ones_of(data_.likes->by_user)),
         bags_(data_.documents ? data_.documents->bags : like_bags_),
         gibbs_(bags_, choose_settings(bags_, options, context.start), context.backend) {}
 
@@ -50,11 +50,6 @@ class LdaTrainer final : public Trainer {
   }
 
  private:
-  static SparseRows one_token_each(SparseRows likes) {
-    std::ranges::fill(likes.values, 1);
-    return likes;
-  }
-
   const Dataset& data_;
   SparseRows like_bags_;
   SparseView bags_;
@@ -70,8 +65,7 @@ Matrix infer(const Model& model, SparseView bags, Backend& /*backend*/) {
 }
 
 Matrix infer_users(const Model& model, MatrixView /*items*/, SparseView likes, Backend& backend) {
-  check_bags(likes, Topics(model).words().size());
-  return infer(model, likes, backend);
+  return infer(model, ones_of(likes), backend);
 }
 
 }  // namespace

@@ -18,6 +18,8 @@ class Trainer {
   virtual Stage stage() const = 0;
   /// Steps count from 0. A step may return before the device has done it.
   virtual void step(std::int64_t number) = 0;
+  /// Whether to stop before the stage's last step.
+  virtual bool has_settled() const { return false; }
   /// May cost as much as a step, and changes no later result.
   virtual double objective() = 0;
   /// Adds the model's tensors.
@@ -52,9 +54,6 @@ struct ModelSpec : ModelInfo {
   /// the scores both go on with the new items. The views outlive the result.
   std::unique_ptr<Scoring> (*make_scoring)(const Model& model, MatrixView item_vectors,
                                            SparseView new_bags) = nullptr;
-  /// For a model of ratings without vectors: a rating for each pair of known user and item.
-  std::vector<float> (*predict_pairs)(const Model& model, std::span<const std::int32_t> users,
-                                      std::span<const std::int32_t> items) = nullptr;
 };
 
 /// Throws InputError for an unknown name.

@@ -24,8 +24,10 @@ ModelSpec bias_spec();
 namespace {
 
 const std::vector<ModelSpec>& table() {
-  static const std::vector<ModelSpec> rows{hybrid_spec(), lda_spec(), ctr_spec(), als_spec(),
-                                           bpr_spec(), mf_spec(),  bias_spec(), popularity_spec(), item_knn_spec(), user_knn_spec(), ease_spec(), tfidf_spec()};
+  static const std::vector<ModelSpec> rows{hybrid_spec(),   lda_spec(),        ctr_spec(),
+                                           als_spec(),      bpr_spec(),        mf_spec(),
+                                           bias_spec(),     popularity_spec(), item_knn_spec(),
+                                           user_knn_spec(), ease_spec(),       tfidf_spec()};
   return rows;
 }
 

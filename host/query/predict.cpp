@@ -52,7 +52,6 @@ std::vector<float> scores_by_user(const Scorer& scorer, Positions users, Positio
 
 std::vector<float> known_scores(const Scorer& scorer, Positions users, Positions items) {
   const ModelSpec& spec = model_spec(scorer.model.kind());
-  if (spec.predict_pairs != nullptr) return spec.predict_pairs(scorer.model, users, items);
   if (spec.make_scoring == nullptr && scorer.has_vectors())
     return scores_by_vectors(scorer, users, items);
   return scores_by_user(scorer, users, items);

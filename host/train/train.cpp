@@ -23,12 +23,13 @@ double seconds_since(Clock::time_point start) {
 }
 
 void fit(Trainer& trainer, Backend& backend, const Observer& observer) {
-  const Stage stage = trainer.stage();
+  Stage stage = trainer.stage();
   const Clock::time_point start = Clock::now();
   double reporting = 0;
   double next_report = observer.interval;
   for (std::int64_t done = 1; done <= stage.steps; ++done) {
     trainer.step(done - 1);
+    if (trainer.has_settled()) stage.steps = done;
     if (!observer.progress || (done < stage.steps && seconds_since(start) < next_report)) continue;
 
     backend.synchronize();

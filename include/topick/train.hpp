@@ -55,7 +55,8 @@ struct Observer {
   double interval = 1;
 };
 
-/// Trains the model of that name. One seed gives one result on a device, with any thread count.
+/// Trains the model of that name. One seed gives one result on a device, with any thread count,
+/// but for mf and bpr on a card.
 Model train(std::string_view name, const Dataset& data, const Options& options = {},
             const Device& device = Device(), const Observer& observer = {});
 

@@ -96,6 +96,24 @@ TEST_F(Cli, IdsComeBackAsTypedAndSeenItemsNever) {
   EXPECT_THAT(scratch_.read("stderr"), HasSubstr("does not know 1 of the candidates"));
 }
 
+TEST_F(Cli, AnIdInBracketsIsNoList) {
+  scratch_.write("likes.tsv", "user\titem\n[a,b]\tx\na\ty\n");
+  output("topick train popularity --likes likes.tsv -o m");
+  EXPECT_EQ(output("topick recommend m --user '[a,b]'"), "user,item,score\n\"[a,b]\",y,1\n");
+}
+
+TEST_F(Cli, AnExportReplacesAnEarlierOneAndNothingElse) {
+  train_small();
+  output(
+      "topick train lda --likes likes.csv -o m && topick export m --to npy -o out && touch "
+      "out/mine.npy");
+  EXPECT_EQ(
+      output("topick export small.topick --to npy -o out && LC_ALL=C ls out | xargs"),
+      "item_ids.json item_vectors.npy manifest.json mine.npy user_ids.json user_vectors.npy\n");
+  output("topick train ease --likes likes.csv -o m");
+  expect_refusal("topick export m --to npy -o out", "no vectors");
+}
+
 TEST_F(Cli, AModelRemembersHowItsTextWasRead) {
   scratch_.write("docs.txt", "Москва 北京 猫 किताब café cafe\u0301 AI\nthe 1984 tea\n");
   scratch_.write("stop.txt", "TEA\n");

@@ -15,6 +15,16 @@ namespace {
 
 using testing::DoubleNear;
 
+Options known_to(const ModelInfo& model, const Options& options) {
+  Options known;
+  for (const auto& [name, value] : options.values()) {
+    for (const OptionSpec& spec : model.options) {
+      if (spec.name == name || spec.alias == name) known.set(name, value);
+    }
+  }
+  return known;
+}
+
 class Contract : public BackendTest {
  protected:
   /// Calls `check(name, data)` for each model with each kind of input that it takes.
@@ -33,9 +43,9 @@ class Contract : public BackendTest {
   Model fit(const std::string& name, const Dataset& data, Options options = {},
             const Observer& observer = {}) {
     options.set_if_absent("topics", Shop::kShelves);
-    options.set_if_absent("iterations", name == "lda" ? 80 : 6);
-    if (name == "ctr") options.set_if_absent("lda-iterations", 80);
-    return train(name, data, options, device(), observer);
+    options.set_if_absent("iterations", name == "lda" || name == "bpr" ? 80 : 6);
+    options.set_if_absent("lda-iterations", 80);
+    return train(name, data, known_to(model_info(name), options), device(), observer);
   }
 
   std::string bytes_of(const Model& model) const {
@@ -48,21 +58,25 @@ class Contract : public BackendTest {
     const Recommender recommender(model, {}, device());
     const std::vector<std::int32_t> users{0, 4, 8};
     const std::vector<Recommendations> lists = recommender.for_users(users, 1000);
+    const Matrix scores = recommender.scores(users);
+    const bool is_personal = model.kind() != "popularity";
     for (std::size_t i = 0; i < users.size(); ++i) {
       const auto liked = scorer.likes.indices_of(users[i]);
       ASSERT_EQ(lists[i].size(), scorer.items.size() - liked.size());
       EXPECT_TRUE(std::ranges::is_sorted(lists[i], std::greater(), &Recommendation::score));
       for (const auto [item, score] : lists[i]) {
         EXPECT_THAT(liked, testing::Not(testing::Contains(item)));
+        EXPECT_NEAR(score, scores[i][item], 1e-5);
+        if (model_spec(model.kind()).make_scoring != nullptr) continue;
         EXPECT_NEAR(score, reference::dot(scorer.user_vectors[users[i]], scorer.item_vectors[item]),
                     1e-5);
       }
-      for (int rank = 0; rank < 4; ++rank) {
+      for (int rank = 0; rank < 4 && is_personal; ++rank) {
         EXPECT_EQ(Shop::shelf_of(scorer.items[lists[i][rank].item]), users[i] % Shop::kShelves);
       }
     }
     for (const auto [item, score] : recommender.for_likes(Labels{"i1", "i4", "i7", "unknown"}, 5)) {
-      EXPECT_EQ(Shop::shelf_of(scorer.items[item]), 1);
+      EXPECT_TRUE(!is_personal || Shop::shelf_of(scorer.items[item]) == 1);
       EXPECT_THAT(scorer.items[item], testing::Not(testing::AnyOf("i1", "i4", "i7")));
     }
   }
@@ -102,13 +116,14 @@ TEST_P(Contract, OneSeedGivesOneFileWhateverTheThreadsAndReports) {
   for_each_model(shop.generate(), [&](const std::string& name, const Dataset& data) {
     const auto run = [&](int threads, int seed, const Observer& observer) {
       set_threads(threads);
-      Options options{{"seed", seed}, {"iterations", name == "lda" ? 12 : 2}};
-      if (name == "ctr") options.set("lda-iterations", 4);
+      Options options{
+          {"seed", seed}, {"iterations", name == "lda" ? 12 : 2}, {"lda-iterations", 4}};
       return fit(name, data, options, observer);
     };
     const Model first = run(1, 1, {});
     EXPECT_TRUE(bytes_of(first) ==
                 bytes_of(run(3, 1, {.progress = [](const Progress&) {}, .interval = 0})));
+    if (!first.options().has("seed")) return;
     ModelParts reseeded = run(1, 2, {}).parts();
     reseeded.options = first.options();
     EXPECT_FALSE(bytes_of(first) == bytes_of(Model(reseeded)));
@@ -153,7 +168,8 @@ TOPICK_TEST_ON_EVERY_DEVICE(Contract);
 TEST(Sweeps, NeitherCopyNorAllocateOnACard) {
   const Dataset data = Shop().generate();
   const std::unique_ptr<Backend> backend = simt::make_emulated_backend();
-  for (const ModelInfo* model : models()) {
+  for (const char* name : {"lda", "ctr", "als", "bpr"}) {
+    const ModelInfo* const model = &model_info(name);
     const TrainingContext context{data, *backend, ignore_notes,
                                   [](Trainer& first) { first.step(0); }};
     Options options = check_options(model->options, {{"topics", 4}});

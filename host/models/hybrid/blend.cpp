@@ -29,10 +29,10 @@ void Examples::append(const Examples& more) {
 
 Matrix starting_blend(int signals, std::uint64_t seed) {
   Matrix layers(signals + 2, kUnits + 1);
-  Random{seed, Stream::kStartFactors, 1}.for_each(
-      0, std::int64_t{signals} * kUnits, [&](std::int64_t i, std::uint32_t word) {
-        layers[i / kUnits][i % kUnits] = unit_float(word) - 0.5F;
-      });
+  Random{seed, Stream::kBlend}.for_each(0, std::int64_t{signals} * kUnits,
+                                        [&](std::int64_t i, std::uint32_t word) {
+                                          layers[i / kUnits][i % kUnits] = unit_float(word) - 0.5F;
+                                        });
   for (const auto& [signal, weight] : {std::pair{kVector, 1.0F},
                                        {kUserNeighbours, 0.5F},
                                        {kItemNeighbours, 0.2F},
@@ -102,7 +102,7 @@ double BlendFit::loss(std::int64_t example, Matrix& gradient) const {
 
 void BlendFit::run_epoch(std::int64_t epoch) {
   const std::int64_t steps = std::clamp(examples() / kBatch, kLeastEpochSteps, kMostEpochSteps);
-  const Random random{seed_, Stream::kStartFactors, static_cast<std::uint32_t>(2 + epoch)};
+  const Random random{seed_, Stream::kBlend, static_cast<std::uint32_t>(1 + epoch)};
   Matrix gradient(layers_.rows, layers_.columns);
   for (std::int64_t step = 0; step < steps; ++step) {
     std::ranges::fill(gradient.values, 0);

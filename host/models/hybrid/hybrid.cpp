@@ -124,14 +124,11 @@ class HybridScoring final : public Scoring {
 
 ModelSpec hybrid_spec() {
   const ModelSpec ctr = ctr_spec();
-  std::vector<OptionSpec> options = ctr.options;
-  std::ranges::find(options, "lambda-item", &OptionSpec::name)
-      ->fallback.reset();  // ctr's, or als's
   return {
       {"hybrid",
        "The best recommender: factors, neighbours and text, blended for your data",
        {{.documents = true, .likes = true}, {.likes = true}},
-       options},
+       ctr.options},
       [](const TrainingContext& context, Options& chosen) -> std::unique_ptr<Trainer> {
         return std::make_unique<hybrid::HybridTrainer>(context, chosen);
       },

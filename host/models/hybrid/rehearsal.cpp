@@ -23,10 +23,10 @@ constexpr std::int64_t kTop = 500;
 constexpr float kSampledFromTop = 100;
 constexpr float kSampledFromRest = 60;
 
-enum Use : std::uint32_t { kHideItem = 100, kHideLike, kChooseUser, kSamplePair };
+enum Use : std::uint32_t { kHideItem, kHideLike, kChooseUser, kSamplePair };
 
 float chance(std::uint64_t seed, Use use, std::uint64_t element) {
-  return unit_float(Random{seed, Stream::kStartFactors, use}(element).word[0]);
+  return unit_float(Random{seed, Stream::kRehearsal, use}(element).word[0]);
 }
 
 /// Sinks the user's known likes, and returns the n-th best score of the rest.
@@ -126,7 +126,7 @@ Examples Rehearsal::examples(MatrixView blend) const {
       const std::span<float> scores = batch.blended[lane];
       const float bar = nth_best(scores, known_.view().indices_of(row), kTop);
       std::span<const std::int32_t> hidden = hidden_.view().indices_of(row);
-      Random{seed_, Stream::kStartFactors, kSamplePair}.for_each(
+      Random{seed_, Stream::kRehearsal, kSamplePair}.for_each(
           row * items, (row + 1) * items, [&](std::int64_t pair, std::uint32_t word) {
             const std::int64_t item = pair - row * items;
             const bool liked = !hidden.empty() && hidden.front() == item;
@@ -137,7 +137,8 @@ Examples Rehearsal::examples(MatrixView blend) const {
               part.signals.values.push_back(signal[item].of[lane]);
             ++part.signals.rows;
             part.liked.push_back(liked ? 1 : 0);
-            part.offsets.push_back(-std::log(rate) + (item >= scorer_.likes.columns ? kNewItemDiscount : 0));
+            part.offsets.push_back(-std::log(rate) +
+                                   (item >= scorer_.likes.columns ? kNewItemDiscount : 0));
           });
     }
   });

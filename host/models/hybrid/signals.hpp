@@ -28,7 +28,7 @@ enum Signal {
   kTextNeighbours,  // the user's likes among them
   kProfile,         // tf-idf products with the user's likes
   kRidge,           // a regression of the user's likes on tf-idf
-  kTextLength,  // ln(1 + tokens)
+  kTextLength,      // ln(1 + tokens)
   kSignalsOfText,
 };
 

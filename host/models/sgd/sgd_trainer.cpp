@@ -195,9 +195,6 @@ struct Outcome {
 /// Trains with one lambda, and finds the sweep after which the held-out quality is best.
 class Trial final : public Trainer {
  public:
-  /// Thrown by a step, to end the loop early.
-  struct Settled {};
-
   Trial(Descent& descent, double lambda, std::int64_t first_check, std::int64_t most_sweeps)
       : descent_(descent),
         stage_(descent.stage(fmt::format("trying lambda {:.3g}", lambda), most_sweeps)),
@@ -219,9 +216,10 @@ class Trial final : public Trainer {
     const double quality = descent_.quality();
     idle_checks_ = quality > best_.quality + kLeastGain * std::abs(quality) ? 0 : idle_checks_ + 1;
     if (quality > best_.quality) best_ = {quality, done};
-    if (idle_checks_ >= kPatience && done >= kLeastSweeps) throw Settled();
+    settled_ = idle_checks_ >= kPatience && done >= kLeastSweeps;
   }
 
+  bool has_settled() const override { return settled_; }
   double objective() override { return descent_.quality(); }
   void snapshot(ModelParts& /*parts*/) override {}
 
@@ -232,6 +230,7 @@ class Trial final : public Trainer {
   Stage stage_;
   std::int64_t next_check_;
   int idle_checks_ = 0;
+  bool settled_ = false;
   Outcome best_;
 };
 
@@ -251,10 +250,7 @@ void choose_by_trials(const SgdModel& model, const TrainingContext& context, Opt
   Descent descent(model, context, options, Descent::Probing::kHeldOut);
   const auto attempt = [&](int place) {
     Trial trial(descent, lambda_at(place), fixed_sweeps ? most : kFirstCheck, most);
-    try {
-      context.fit(trial);
-    } catch (const Trial::Settled&) {  // NOLINT(bugprone-empty-catch): it is how most trials end
-    }
+    context.fit(trial);
     return trial.best();
   };
   int place = 0;
