@@ -160,9 +160,10 @@ class Explainer {
 
   void explain_tastes(const User& user) {
     if (topics_) result_.tastes = top_topics(user.vector[0].first(topics_->count()));
-    std::vector<float> own(items_.ids.size());
-    for (const std::int32_t item : user.likes.indices) own[item] = user.scores[0][item];
-    result_.typical = top(own, items_);
+    std::vector<Weighted> own;
+    own.reserve(user.likes.indices.size());
+    for (const std::int32_t item : user.likes.indices) own.push_back({item, user.scores[0][item]});
+    result_.typical = reasons_from(heaviest(std::move(own), question_.reasons), items_);
   }
 
   std::optional<std::int32_t> rank_for(const User& user) const {
@@ -201,8 +202,8 @@ class Explainer {
   static std::vector<std::int32_t> likes_to_try(const SparseRows& likes, const Matrix& probes) {
     std::vector<std::int32_t> tried(likes.indices.size());
     std::iota(tried.begin(), tried.end(), 0);
-    std::ranges::stable_sort(tried, {}, [&](std::int32_t like) {
-      return probes[0][likes.indices[like]] - probes[1][likes.indices[like]];
+    std::ranges::sort(tried, {}, [&](std::int32_t like) {
+      return std::pair(probes[0][likes.indices[like]] - probes[1][likes.indices[like]], like);
     });
     const std::int64_t most =
         std::clamp(kMostScores / probes.columns, kFewestLikesTried, kMostLikesTried);

@@ -10,6 +10,7 @@
 #include "core/parallel.hpp"
 #include "core/tensor_names.hpp"
 #include "models/neighbours.hpp"
+#include "models/tfidf_weights.hpp"
 #include "topick/error.hpp"
 #include "topick/scorer.hpp"
 
@@ -97,12 +98,15 @@ SparseRows preferences_of(const Scorer& scorer) {
   return likes;
 }
 
-/// Lets the members' texts, where they have any, describe them.
+/// The members' texts, where they have any, describe them, and place them if nothing else has.
 void add_texts(Points& points) {
   const Model& model = points.model;
   if (!model.has(tensor::kBags)) return;
   points.traits = bags_of(model, find_labels(model.labels(tensor::kDocuments), points.names.ids));
   points.trait_names = {vocabulary_of(model)};
+  if (points.vectors.columns > 0) return;
+  points.sparse_vectors =
+      tfidf_rows(points.traits, inverse_document_frequencies(model.sparse(tensor::kBags)));
 }
 
 Points item_points(const Scorer& scorer) {
@@ -114,11 +118,9 @@ Points item_points(const Scorer& scorer) {
   points.vectors = has_topics_of_likes(scorer.model)
                        ? roots_of(word_topic_counts(scorer.model))
                        : directions_of(scorer.item_vectors, scorer.user_vectors);
-  if (points.vectors.columns == 0) {
-    points.likes = unit_rows(transposed(preferences_of(scorer)));
-  } else {
-    add_texts(points);
-  }
+  add_texts(points);
+  if (points.vectors.columns == 0 && !scorer.model.has(tensor::kBags))
+    points.sparse_vectors = unit_rows(transposed(preferences_of(scorer)));
   return points;
 }
 
@@ -130,18 +132,20 @@ Points user_points(const Scorer& scorer) {
                        ? document_roots(Topics(scorer.model))
                        : directions_of(scorer.user_vectors, scorer.item_vectors);
   points.traits = preferences_of(scorer);
-  if (points.vectors.columns == 0) points.likes = unit_rows(std::exchange(points.traits, {}));
+  if (points.vectors.columns == 0)
+    points.sparse_vectors = unit_rows(std::exchange(points.traits, {}));
   points.trait_names = {scorer.items, scorer.item_titles};
   return points;
 }
 
 Points document_points(const Model& model) {
-  const Topics topics(model);
-  Points points{model,
-                Subject::kDocuments,
-                {topics.documents(), topics.document_titles()},
-                std::vector<float>(topics.documents().size()),
-                document_roots(topics)};
+  Points points{model, Subject::kDocuments};
+  // Of a model with neither text nor topics, Topics says what is wrong.
+  if (Topics::offered_by(model) || !model.has(tensor::kBags))
+    points.vectors = document_roots(Topics(model));
+  const LabelsView ids = model.labels(tensor::kDocuments);
+  points.names = {ids, tensor::optional_titles(model, tensor::kDocumentTitles, ids.size())};
+  points.counts.resize(ids.size());
   add_texts(points);
   for (std::int32_t document = 0; document < points.traits.rows(); ++document)
     points.counts[document] = total(points.traits.view().values_of(document));

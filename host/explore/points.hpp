@@ -24,9 +24,9 @@ struct Points {
   Names names;
   /// The likes of each item or user; the tokens of each document or word.
   std::vector<float> counts;
-  /// Rows of unit length, or zero. Without columns, members are compared by `likes`.
+  /// Rows of unit length, or zero. Where these have no columns, the sparse ones serve.
   Matrix vectors;
-  SparseRows likes;
+  SparseRows sparse_vectors;
   /// Members x what describes them: the words of texts, or the items of users. May have no rows.
   SparseRows traits;
   Names trait_names;

@@ -46,7 +46,8 @@ std::vector<std::vector<std::int32_t>> number_by_size(std::span<Weighted> member
   std::vector<std::vector<std::int32_t>> groups(k);
   for (std::int32_t i = 0; i < std::ssize(members); ++i) groups[members[i].index].push_back(i);
   std::erase_if(groups, [](const auto& group) { return group.empty(); });
-  std::ranges::stable_sort(groups, std::greater(), std::ranges::size);
+  std::ranges::sort(groups, {},
+                    [](const auto& group) { return std::pair(-std::ssize(group), group[0]); });
   for (std::int32_t number = 0; number < std::ssize(groups); ++number) {
     for (const std::int32_t member : groups[number]) members[member].index = number;
   }
@@ -100,7 +101,7 @@ struct Space::Index {
       : points(std::move(all)),
         common(positions(points.names.ids.size())),
         place(common.size(), -1) {
-    std::ranges::stable_sort(common, {}, [&](std::int32_t i) { return -points.counts[i]; });
+    std::ranges::sort(common, {}, [&](std::int32_t i) { return std::pair(-points.counts[i], i); });
     min_count = given_min_count ? *given_min_count : min_count_for(points, common);
     std::erase_if(common, [&](std::int32_t i) {
       return points.counts[i] < min_count && (given_min_count || !points.is_item_with_text(i));
@@ -109,13 +110,13 @@ struct Space::Index {
     if (points.vectors.columns > 0) {
       vectors = select_rows(points.vectors, common);
     } else {
-      by_likes.emplace(select_rows(points.likes, common));
+      sparse.emplace(select_rows(points.sparse_vectors, common));
     }
   }
 
   /// These two give n keys for each member, as Ranker does, of places in `common`.
-  std::vector<RankKey> nearest_by_vectors(std::span<const std::int32_t> members, std::int32_t n,
-                                          Backend& backend) const {
+  std::vector<RankKey> nearest_dense(std::span<const std::int32_t> members, std::int32_t n,
+                                     Backend& backend) const {
     SparseRows themselves{static_cast<std::int32_t>(common.size())};
     for (const std::int32_t member : members) {
       if (place[member] >= 0) themselves.add(place[member], 1);
@@ -124,14 +125,13 @@ struct Space::Index {
     return backend.ranker(vectors)->best(select_rows(points.vectors, members), themselves, n);
   }
 
-  std::vector<RankKey> nearest_by_likes(std::span<const std::int32_t> members,
-                                        std::int32_t n) const {
+  std::vector<RankKey> nearest_sparse(std::span<const std::int32_t> members, std::int32_t n) const {
     std::vector<RankKey> keys(members.size() * n, kNoItem);
     parallel_for(
-        std::ssize(members), [&] { return NeighbourIndex::Search(*by_likes); },
+        std::ssize(members), [&] { return NeighbourIndex::Search(*sparse); },
         [&](NeighbourIndex::Search& search, std::int64_t i) {
           std::ranges::transform(
-              search.nearest(points.likes, members[i], n, place[members[i]]), &keys[i * n],
+              search.nearest(points.sparse_vectors, members[i], n, place[members[i]]), &keys[i * n],
               [](Weighted found) { return rank_key(found.weight, found.index); });
         });
     return keys;
@@ -142,7 +142,7 @@ struct Space::Index {
   std::vector<std::int32_t> place;   ///< of each member in `common`, or -1
   float min_count;
   Matrix vectors;
-  std::optional<NeighbourIndex> by_likes;
+  std::optional<NeighbourIndex> sparse;
 };
 
 Space::Space(const Model& model, Subject subject, std::optional<std::int32_t> min_count,
@@ -195,9 +195,8 @@ std::vector<std::vector<Weighted>> Space::similar(std::span<const std::int32_t> 
       throw InputError(fmt::format("there is no {} at position {}", noun(), member));
   }
   n = std::min<std::int64_t>(n, std::ssize(index_->common));
-  std::vector<RankKey> keys = index_->by_likes
-                                  ? index_->nearest_by_likes(members, n)
-                                  : index_->nearest_by_vectors(members, n, device.backend());
+  std::vector<RankKey> keys = index_->sparse ? index_->nearest_sparse(members, n)
+                                             : index_->nearest_dense(members, n, device.backend());
   std::vector<std::vector<Weighted>> lists(members.size());
   parallel_runs(std::ssize(members), 64, [&](std::int64_t first, std::int64_t last) {
     for (std::int64_t i = first; i < last; ++i) {
@@ -215,9 +214,10 @@ std::vector<std::vector<Weighted>> Space::similar(std::span<const std::int32_t> 
 Clustering Space::cluster(const ClusterSettings& settings, const Device& device) const {
   const Points& points = index_->points;
   const MatrixView common = index_->vectors;
-  if (index_->by_likes) {
-    throw InputError(fmt::format("this {} model has no vectors to cluster {}s by; train als or mf",
-                                 points.model.kind(), noun()));
+  if (index_->sparse) {
+    throw InputError(
+        fmt::format("this {} model has no vectors to cluster {}s by; ctr, als, mf and lda have",
+                    points.model.kind(), noun()));
   }
   const std::int32_t k = settings.clusters.value_or(std::clamp<std::int64_t>(
       std::lround(std::sqrt(common.rows / 2.0)), 1, kMostClustersByDefault));

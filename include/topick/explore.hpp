@@ -49,7 +49,7 @@ class Space {
   std::string_view noun() const;
   LabelsView ids() const;
   LabelsView titles() const;  ///< one for each member, or none
-  /// The length of a vector; 0 where members are compared by their sparse likes.
+  /// The length of a vector; 0 where members are compared by sparse likes or words.
   std::int64_t dimensions() const;
 
   /// Positions in ids(). Words are folded as in a text. Throws InputError for an unknown one.

@@ -288,6 +288,58 @@ TEST(Explain, InAnLdaOfLikesTheLikesAndThePriorAddUpToTheScore) {
   EXPECT_EQ(Space(model, Subject::kWords).noun(), "item");
 }
 
+TEST(Explain, WhereAScoreIsASumOverLikesTheirDropsAddUpToIt) {
+  const Model model = train("item-knn", {.likes = Shop().generate().likes}, {}, Device("cpu"));
+  const Explanation why = explain(model, {.user = "u4", .reasons = 10});
+  EXPECT_GT(why.likes.size(), 1);
+  EXPECT_NEAR(total_of(why.likes), why.verdict->score, 1e-5);
+  EXPECT_EQ(why.verdict->baseline, 0);
+}
+
+TEST(Explain, FindsTheLikeThatMattersAmongVeryMany) {
+  constexpr int kLikes = 600, kTwin = 555;
+  Likes likes{{"everything", "twins"}, numbered_labels(kLikes + 1), {kLikes + 1}};
+  for (int item = 0; item < kLikes; ++item) likes.by_user.add(item, 1);
+  likes.by_user.end_row();
+  for (const int item : {kTwin, kLikes}) likes.by_user.add(item, 1);
+  likes.by_user.end_row();
+  const Model model = train("als", {.likes = likes}, {{"factors", 2}}, Device("cpu"));
+  EXPECT_EQ(explain(model, {.user = "everything"}).likes.at(0).id, std::to_string(kTwin));
+}
+
+TEST(Explain, EveryRecommenderExplainsItsOwnRankingAndFindsNeighbours) {
+  const Dataset shop = Shop().generate();
+  const Ratings ratings = [&] {
+    Ratings rated{shop.likes->users, shop.likes->items, shop.likes->by_user};
+    Generator random;
+    for (float& rating : rated.by_user.values) rating = 1 + random.below(5);
+    return rated;
+  }();
+  for (const ModelInfo* info : models()) {
+    for (const Inputs inputs : info->inputs) {
+      if (!inputs.likes && !inputs.ratings) continue;
+      SCOPED_TRACE(info->name);
+      Dataset data;
+      if (inputs.documents) data.documents = shop.documents;
+      if (inputs.likes) data.likes = shop.likes;
+      if (inputs.ratings) data.ratings = ratings;
+      Options options;
+      for (const OptionSpec& option : info->options) {
+        if (!option.alias.empty() || option.name.ends_with("iterations"))
+          options.set(option.name, 4);
+      }
+      const Model model = train(info->name, data, options, Device("cpu"));
+      const Recommender recommender(model);
+      const Recommendation top = recommender.for_users(std::vector{4}, 1)[0][0];
+      const Explanation why = explain(model, {.user = "u4"});
+      EXPECT_EQ(why.item, recommender.items()[top.item]);
+      EXPECT_NEAR(why.verdict->score, top.score, 1e-5);
+      EXPECT_FALSE(explain(model, {.item = "i4"}).similar.empty());
+      EXPECT_FALSE(similar_to(Space(model, Subject::kUsers), "u4").empty());
+    }
+  }
+}
+
 class ExploreCli : public ProgramTest {};
 
 TEST_F(ExploreCli, PrintsTablesAndJson) {

@@ -146,8 +146,8 @@ struct FindClusters {
 void print_members(const Space& space, const Clustering& found, Style style) {
   std::vector<std::int32_t> order = all_members(space);
   if (style == Style::kTable) {
-    std::ranges::stable_sort(order, {}, [&](std::int32_t member) {
-      return std::pair(found.members[member].index, -found.members[member].weight);
+    std::ranges::sort(order, {}, [&](std::int32_t member) {
+      return std::tuple(found.members[member].index, -found.members[member].weight, member);
     });
   }
   MemberRows rows(space, style, {std::string(space.noun()), "cluster", "score"});
