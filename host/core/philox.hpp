@@ -5,7 +5,8 @@
 
 namespace topick {
 
-/// What random numbers are for. Two uses never share a counter.
+/// What random numbers are for. Two uses never share a counter. Add new ones at the end, or
+/// seeds would change their meaning.
 enum class Stream : std::uint32_t {
   kStartTopics,
   kGibbs,
@@ -15,6 +16,7 @@ enum class Stream : std::uint32_t {
   kSgdEpoch,
   kSgdValidation,
   kSgdProbes,
+  kClusters,
   kRehearsal,
   kBlend,
   kEvaluation,

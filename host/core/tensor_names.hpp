@@ -29,7 +29,7 @@ inline constexpr auto kUserVectors = "user_vectors";
 inline constexpr auto kItemVectors = "item_vectors";
 inline constexpr auto kLikes = "likes";
 inline constexpr auto kRatings = "ratings";  // in place of the likes
-// Where scores are more than the vectors' products: recall@20 of hidden likes by each.
+// Where scores are more than the vectors' products: recall@20 of hidden likes by each, if known.
 inline constexpr auto kHiddenRecalls = "hidden_recalls";
 
 /// Throws InputError, saying that the model is damaged, unless `holds`.

@@ -79,7 +79,8 @@ bool Topics::offered_by(const Model& model) { return model.has(tensor::kAlpha); 
 Topics::Topics(Model model) : model_(std::move(model)) {
   using namespace tensor;
   if (!offered_by(model_)) {
-    throw InputError("this " + model_.kind() + " model has no topics; lda and ctr models do");
+    throw InputError("this " + model_.kind() +
+                     " model has no topics; lda and ctr have, and hybrid with --docs");
   }
   alpha_ = model_.vector(kAlpha);
   tokens_ = model_.vector(kTopicTokens);

@@ -98,19 +98,23 @@ class Search {
     base_ = contest.best();
   }
 
-  void run() {
+  /// Returns where it ended, which is not always the trial with the best figure.
+  Options run() {
     for (double step = 1; step > kLeastStep; step /= 2) {
       for (const OptionSpec& spec : free_) {
         if (!climb(spec, step)) climb(spec, -step);
       }
     }
+    return base_.options;
   }
 
  private:
   const Trial* enter(const Options& options) {
-    if (std::ssize(tried_) >= budget_ || std::ranges::count(tried_, options) > 0) return nullptr;
+    if (budget_ == 0 || std::ranges::count(tried_, options) > 0) return nullptr;
     tried_.push_back(options);
-    return contest_.enter(model_.name, options);
+    const Trial* const trial = contest_.enter(model_.name, options);
+    if (trial != nullptr) --budget_;  // Options that the model refuses cost nothing.
+    return trial;
   }
 
   /// Goes on in one direction while that gains, and returns whether it ever did.
@@ -156,12 +160,15 @@ std::vector<Trial> tune(const Split& split, const Tuning& tuning, const Device& 
   if (const std::int64_t count = combinations_in(tuning); count > 1) {
     for (const std::int64_t number : sample(count, tuning.trials.value_or(count)))
       contest.enter(tuning.model, combination(tuning, number));
-  } else {
-    Search(contest, model_info(tuning.model), combination(tuning, 0),
-           tuning.trials.value_or(Tuning::kSearchTrials))
-        .run();
+    return std::move(contest).standings();
   }
-  return std::move(contest).standings();
+  const Options found = Search(contest, model_info(tuning.model), combination(tuning, 0),
+                               tuning.trials.value_or(Tuning::kSearchTrials))
+                            .run();
+  std::vector<Trial> trials = std::move(contest).standings();
+  const auto chosen = std::ranges::find(trials, found, &Trial::options);
+  std::rotate(trials.begin(), chosen, chosen + 1);
+  return trials;
 }
 
 }  // namespace topick

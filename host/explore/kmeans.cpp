@@ -66,7 +66,7 @@ std::vector<std::int32_t> move_centres(MatrixView points, std::span<const Weight
 
 Matrix seed_centres(MatrixView points, std::int32_t k, std::uint64_t seed) {
   // Each centre costs a pass over the points, so the passes are over a sample.
-  Random random{seed, Stream::kStartTopics};
+  Random random{seed, Stream::kClusters};
   const Matrix sample =
       sample_of(points, std::min(points.rows, k * kSeedingPointsPerCentre), random);
   const int trials = 2 + static_cast<int>(std::log(k));

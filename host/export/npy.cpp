@@ -108,12 +108,14 @@ void export_npy(const Model& model, ExportFolder& folder, const Notes& notes) {
     manifest["score"] = "inner product";
     if (model.has(tensor::kHiddenRecalls)) {
       const std::span<const float> recalls = model.vector(tensor::kHiddenRecalls);
-      tensor::require(recalls.size() == 2, tensor::kHiddenRecalls);
-      manifest["recall_at_20"] = {{"model", recalls[0]}, {"these_vectors", recalls[1]}};
-      notes(fmt::format(
-          "the vectors are only part of this model: on hidden likes their recall@20 was {:.3f}, "
-          "and the whole model's {:.3f}",
-          recalls[1], recalls[0]));
+      manifest["score"] = "inner product, which is only part of the model's own score";
+      notes("the vectors are only part of this model, and their products are not its scores");
+      if (recalls.size() == 2) {
+        manifest["recall_at_20"] = {{"model", recalls[0]}, {"these_vectors", recalls[1]}};
+        notes(
+            fmt::format("on hidden likes their recall@20 was {:.3f}, and the whole model's {:.3f}",
+                        recalls[1], recalls[0]));
+      }
     }
   }
   if (Topics::offered_by(model)) {

@@ -7,6 +7,7 @@
 
 #include "core/checks.hpp"
 #include "core/tensor_names.hpp"
+#include "models/common.hpp"
 #include "topick/error.hpp"
 #include "train/train_from.hpp"
 #include "update/merge.hpp"
@@ -59,6 +60,16 @@ std::int64_t sweeps_for(const Options& options, double new_share) {
   return std::min(from_scratch, std::max(sweeps, kLeastSweeps));
 }
 
+Model with_titles(const Model& model, const Dataset& data) {
+  using namespace tensor;
+  ModelParts parts = model.parts();
+  for (const auto& [ids, titles] :
+       {std::pair{kItems, kItemTitles}, {kDocuments, kDocumentTitles}, {kWords, kWordTitles}}) {
+    if (model.has(titles)) parts.put(titles, titles_of(model.labels(ids), data));
+  }
+  return Model(std::move(parts));
+}
+
 }  // namespace
 
 Inputs inputs_of(const Model& model) {
@@ -80,6 +91,8 @@ Model update(const Model& model, const Dataset& added, std::optional<std::int64_
   check_kinds(model, added.inputs());
   check_dataset(added);
   const Merged merged = merge(model, added, observer.notes);
+
+  if (merged.new_share == 0 && !iterations) return with_titles(model, merged.data);
 
   Options options = model.options();
   if (!options.has(kIterations)) {

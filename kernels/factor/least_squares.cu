@@ -17,12 +17,24 @@ constexpr int kBatch = 2;  // entries that a group has in flight
 constexpr int kCapacityStep = 8;
 constexpr std::size_t kCacheBytes = 48 << 10;
 
+/// An entry's weights in the right-hand side and in the matrix, for z in fp16's units.
+struct EntryWeights {
+  EntryWeights(const Ridge& ridge, float unit)
+      : pull(ridge.pull_of(1) * unit),
+        slope((ridge.confidence_of(1) - ridge.confidence_of(0)) * unit * unit),
+        base((ridge.confidence_of(0) - ridge.background) * unit * unit) {}
+
+  __device__ float2 of(float value) const { return {pull * value, base + slope * value}; }
+
+  float pull, slope, base;
+};
+
 struct Problem {
   const HalfSlice* whitened;  ///< z / unit
   DeviceRows priors;          ///< inv(L) lambda prior, or no rows
   DeviceRows solutions;       ///< s
-  Ridge ridge;
-  float unit;
+  EntryWeights weights;
+  int steps;
 };
 
 /// A row's entries in shared memory. A row that fits is gathered once for all the steps; a longer
@@ -78,11 +90,8 @@ class RowCache {
     for (int j = threadIdx.x; j < count; j += blockDim.x) {
       const std::int64_t entry = span().begin + min(first + j, length_ - 1);
       const float value = rows_.values[entry];
-      const float unit = first + j < length_ ? problem_.unit : 0;
       columns_[j] = rows_.indices[entry];
-      weights_[j] = {
-          problem_.ridge.pull_of(value) * unit,
-          (problem_.ridge.confidence_of(value) - problem_.ridge.background) * unit * unit};
+      weights_[j] = first + j < length_ ? problem_.weights.of(value) : float2{0, 0};
     }
     __syncthreads();
     for (int j = Lanes::in_block(); j < count; j += Lanes::per_block()) {
@@ -127,7 +136,7 @@ __global__ void __launch_bounds__(Vector::kMostWarps* kWarp, Vector::kDepth <= 2
   float norm = dot(residual, residual);
   if (threadIdx.x == 0) converged = converged_residual(norm);
   __syncthreads();
-  for (int step = 0; step < problem.ridge.steps && !(norm <= converged); ++step) {
+  for (int step = 0; step < problem.steps && !(norm <= converged); ++step) {
     const Vector change = cache.descent(direction, 0);
     const float length = -__fdividef(norm, dot(direction, change));
     if (keeps_solution) {
@@ -203,8 +212,11 @@ void LeastSquares::solve(const CardSparse& confidences, DeviceRows fixed, Device
   launch(narrow_all, grid_for(slices), reinterpret_cast<const Slice*>(rotated.data), slices, scale,
          whitened);
 
-  const Problem problem{whitened, scratch(priors_, prior.rows), rotated.slice(0, solved.rows),
-                        ridge, 1 / scale};
+  const Problem problem{whitened,
+                        scratch(priors_, prior.rows),
+                        rotated.slice(0, solved.rows),
+                        {ridge, 1 / scale},
+                        ridge.steps};
   if (prior.rows > 0)
     multiply({padded(prior)}, transpose(inverse_root), ridge.lambda, problem.priors);
   multiply({padded(solved)}, {root}, 1, problem.solutions);

@@ -287,7 +287,8 @@ class CardSolver final : public SgdSolver {
            items_.data(), std::ssize(items_), to_half);
   }
 
-  /// An epoch lasts at least as many steps as an item has updates, so that few of them coincide.
+  /// An epoch lasts at least as many steps as an item has updates, which limits how many
+  /// of them coincide.
   /// Data large enough to fill the card gets a group for each run, and the card balances them.
   std::int64_t groups_in_flight(int lanes) const {
     const std::int64_t safe =

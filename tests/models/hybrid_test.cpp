@@ -76,7 +76,7 @@ class Hybrid : public testing::Test {
 };
 
 TEST_F(Hybrid, RanksOldAndNewItemsInOneList) {
-  ASSERT_TRUE(model_.has("hidden_recalls"));
+  ASSERT_TRUE(model_.has("rehearsed_likes"));
   const Recommender recommender(model_);
   const std::vector<std::int32_t> users{0, 1, 2, 3, 4, 5};
   const std::vector<Recommendations> lists = recommender.for_users(users, 24);
@@ -85,6 +85,27 @@ TEST_F(Hybrid, RanksOldAndNewItemsInOneList) {
     for (const auto [item, score] : lists[user])
       EXPECT_EQ(Shop::shelf_of(recommender.items()[item]), user % Shop::kShelves);
   }
+}
+
+TEST_F(Hybrid, TheOddsOfNewItemsCanBeScaled) {
+  ModelParts parts = model_.parts();
+  parts.options.set("new-item-odds", 3.0);
+  const Matrix plain = Recommender(model_).scores(std::array{0});
+  const Matrix scaled = Recommender(Model(parts)).scores(std::array{0});
+  EXPECT_EQ(scaled[0][5], plain[0][5]);
+  EXPECT_NEAR(scaled[0][89], plain[0][89] + std::log(3), 1e-5);
+}
+
+TEST(HybridWithNothingToRehearse, FallsBackOnPopularity) {
+  Likes likes{numbered_labels(1500), numbered_labels(4), {4}};
+  for (int user = 0; user < 1500; ++user) {
+    likes.by_user.add(std::array{0, 1, 2, 2, 3, 3, 3}[user % 7], 1);
+    likes.by_user.end_row();
+  }
+  const Model model = train("hybrid", {.likes = likes}, {{"topics", 4}}, Device("cpu"));
+  EXPECT_FALSE(model.has("rehearsed_likes"));
+  const Recommender recommender(model);
+  EXPECT_EQ(recommender.for_likes(SparseRows{4, {0, 0}}, 1).front().front().item, 3);
 }
 
 TEST_F(Hybrid, AScoreDependsOnNeitherTheBatchNorTheOtherNewItems) {

@@ -175,6 +175,20 @@ TEST(Mf, GoesOnFromAnEarlierModel) {
   EXPECT_NEAR(planted.error_of(Model(parts)), planted.error_of(old), 1e-4);
 }
 
+TEST(Mf, ManySmallUpdatesDoNotWearItDown) {
+  const Planted planted(150, 120, 10);
+  const Model old = fit("mf", planted.data, {{"factors", 32}});
+  Model model = old;
+  for (int i = 0; i < 20; ++i) {
+    const Ratings one{{"new" + std::to_string(i)},
+                      {planted.data.ratings->items[i]},
+                      {1, {0, 1}, {0}, {planted.data.ratings->by_user.values[i]}}};
+    model = update(model, {.ratings = one}, {}, Device("cpu"));
+  }
+  EXPECT_EQ(Scorer(model).users.size(), 170);
+  EXPECT_NEAR(planted.error_of(model) / planted.error_of(old), 1, 0.002);
+}
+
 TEST(Sgd, TheCpuRepeatsWithAnyNumberOfThreads) {
   const Planted planted(400, 300);  // sixteen blocks
   const Ratings& ratings = *planted.data.ratings;

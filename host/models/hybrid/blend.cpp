@@ -36,6 +36,7 @@ Matrix starting_blend(int signals, std::uint64_t seed) {
   for (const auto& [signal, weight] : {std::pair{kVector, 1.0F},
                                        {kUserNeighbours, 0.5F},
                                        {kItemNeighbours, 0.2F},
+                                       {kItemLikes, 0.05F},
                                        {kNeighboursVector, 0.3F},
                                        {kRidge, 0.3F}}) {
     if (signal < signals) layers[signal][kLinear] = weight;

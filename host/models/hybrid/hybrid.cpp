@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "core/parallel.hpp"
 #include "core/tensor_names.hpp"
@@ -19,7 +20,11 @@ namespace hybrid {
 namespace {
 
 constexpr auto kBlend = "blend";
+constexpr auto kRehearsedLikes = "rehearsed_likes";
 constexpr std::int64_t kLeastLikesToRehearse = 1000;
+constexpr std::int64_t kLeastExamplesOfEachKind = 100;
+constexpr std::int64_t kLeastRehearsalSweeps = 8;
+constexpr float kGrowthToRehearseAgain = 1.5F;
 constexpr std::int32_t kLeastSharedItems = 10;
 
 /// Trains the factor model with the options that it knows, and adds those that it chose.
@@ -50,13 +55,17 @@ class HybridTrainer final : public Trainer {
     parts_ = train_factors(context, options);
     parts_.put(kBlend,
                starting_blend(context.data.documents ? kSignalsOfText : kSignalsOfLikes, seed));
-    if (context.start != nullptr && context.start->has(tensor::kHiddenRecalls) &&
-        context.start->has(tensor::kBags) == context.data.documents.has_value()) {
-      for (const char* name : {kBlend, tensor::kHiddenRecalls})
+    parts_.put(tensor::kHiddenRecalls, std::vector<float>());
+    const auto likes = static_cast<float>(context.data.likes->by_user.values.size());
+    if (context.start != nullptr && context.start->has(kRehearsedLikes) &&
+        likes < kGrowthToRehearseAgain * context.start->vector(kRehearsedLikes).front()) {
+      for (const char* name : {kBlend, kRehearsedLikes, tensor::kHiddenRecalls})
         parts_.tensors[name] = context.start->parts().tensors.at(name);
-      return;
+    } else if (rehearse(context, given, seed)) {
+      parts_.put(kRehearsedLikes, std::vector{likes});
+    } else {
+      notes_("there are too few likes to fit a blend on, so it has its starting weights");
     }
-    rehearse(context, given, seed);
   }
 
   Stage stage() const override {
@@ -79,22 +88,28 @@ class HybridTrainer final : public Trainer {
   }
 
  private:
-  void rehearse(const TrainingContext& context, Options options, std::uint64_t seed) {
+  /// Returns whether there was enough to learn from.
+  bool rehearse(const TrainingContext& context, Options options, std::uint64_t seed) {
     const Dataset data = hide_likes(context.data, seed);
     if (data.likes->by_user.view().entries() < kLeastLikesToRehearse ||
         (data.documents &&
          Items(*data.documents, data.likes->items).with_both() < kLeastSharedItems)) {
-      return notes_("there are too few likes to fit a blend on, so it has its starting weights");
+      return false;
     }
     notes_("training again with some likes hidden, to fit the blend");
     // The blend asks only how far each signal can be trusted, which a shorter run shows as well.
     for (const char* sweeps : {"iterations", "lda-iterations"})
-      options.set(sweeps, ceil_div(options.integer(sweeps), 2));
+      options.set(sweeps, std::max(kLeastRehearsalSweeps, options.integer(sweeps) / 2));
     rehearsal_.emplace(
         Model(train_factors({data, context.backend, ignore_notes, context.fit}, options)),
         *context.data.likes, seed);
     const Model model(parts_);
-    fit_.emplace(rehearsal_->examples(model.matrix(kBlend)), model.matrix(kBlend), seed);
+    Examples examples = rehearsal_->examples(model.matrix(kBlend));
+    for (const float liked : {0.0F, 1.0F}) {
+      if (std::ranges::count(examples.liked, liked) < kLeastExamplesOfEachKind) return false;
+    }
+    fit_.emplace(std::move(examples), model.matrix(kBlend), seed);
+    return true;
   }
 
   Notes notes_;
@@ -106,8 +121,11 @@ class HybridTrainer final : public Trainer {
 class HybridScoring final : public Scoring {
  public:
   HybridScoring(const Model& model, MatrixView item_vectors, SparseView new_bags)
-      : signals_(model, item_vectors, new_bags), blend_(model.matrix(kBlend)) {
+      : signals_(model, item_vectors, new_bags), blend_(0, model.matrix(kBlend).columns) {
+    blend_.append(model.matrix(kBlend));
     tensor::require(blend_.rows == signals_.count() + 2 && blend_.columns > 0, kBlend);
+    if (signals_.count() > kIsCold)
+      blend_[kIsCold].back() += std::log(model.options().real("new-item-odds"));
   }
 
   Matrix score(const Queries& queries) const override {
@@ -116,7 +134,7 @@ class HybridScoring final : public Scoring {
 
  private:
   Signals signals_;
-  MatrixView blend_;
+  Matrix blend_;
 };
 
 }  // namespace
@@ -124,11 +142,14 @@ class HybridScoring final : public Scoring {
 
 ModelSpec hybrid_spec() {
   const ModelSpec ctr = ctr_spec();
+  std::vector<OptionSpec> options = ctr.options;
+  options.push_back(
+      real_option("new-item-odds", "Multiplies the odds of items without likes", 1, 1e-3, 1e3));
   return {
       {"hybrid",
        "The best recommender: factors, neighbours and text, blended for your data",
        {{.documents = true, .likes = true}, {.likes = true}},
-       ctr.options},
+       options},
       [](const TrainingContext& context, Options& chosen) -> std::unique_ptr<Trainer> {
         return std::make_unique<hybrid::HybridTrainer>(context, chosen);
       },

@@ -14,9 +14,6 @@ namespace {
 
 constexpr float kHiddenLikes = 0.15F;
 constexpr float kHiddenItems = 0.1F;
-// A hidden item's likes are all still to come, and an old item's only in part. By all of them, new
-// items would crowd every list; by the same part, they would never show. This goes half way.
-const float kNewItemDiscount = -0.5F * std::log(kHiddenLikes);
 constexpr std::int32_t kMostUsers = 4000;
 constexpr std::int32_t kMostUsersForRecall = 1000;
 constexpr std::int64_t kTop = 500;
@@ -137,8 +134,7 @@ Examples Rehearsal::examples(MatrixView blend) const {
               part.signals.values.push_back(signal[item].of[lane]);
             ++part.signals.rows;
             part.liked.push_back(liked ? 1 : 0);
-            part.offsets.push_back(-std::log(rate) +
-                                   (item >= scorer_.likes.columns ? kNewItemDiscount : 0));
+            part.offsets.push_back(-std::log(rate));
           });
     }
   });

@@ -93,18 +93,40 @@ SgdSide random_side(const SgdModel& model, std::span<const std::int64_t> degrees
   return side;
 }
 
-/// Gives the users and items that `old` knows their factors and biases from it. They go on as
-/// slowly as they ended, unless many of their entries are new.
+/// How many of each user's and item's entries are new to `old`, or differ from its own.
+Degrees changes_since(const Scorer& old, const SgdModel& model) {
+  const SparseView entries = model.entries();
+  const std::vector<std::int32_t> places = find_labels(old.items, model.items());
+  SparseRows changed{entries.columns};
+  for (std::int32_t user = 0; user < entries.rows(); ++user) {
+    const auto known =
+        user < old.likes.rows() ? old.likes.indices_of(user) : std::span<const std::int32_t>();
+    for (std::int64_t i = entries.offsets[user]; i < entries.offsets[user + 1]; ++i) {
+      const auto found = std::ranges::equal_range(known, places[entries.indices[i]]);
+      if (found.empty() ||
+          old.likes.values_of(user)[found.begin() - known.begin()] != entries.values[i]) {
+        changed.add(entries.indices[i], 1);
+      }
+    }
+    changed.end_row();
+  }
+  return Degrees(changed);
+}
+
+/// Gives the users and items that `old` knows their factors and biases from it. Each goes on at a
+/// pace that follows its share of new entries: more sweeps over the old ones would undo the early
+/// stop. With nothing new, all go on as slowly as they ended.
 void take_over(const Model& old, const SgdModel& model, const Degrees& degrees, SgdState& state) {
   const Scorer scorer(old);
   const RatingScale unit = rating_scale_of(old);
   if (old.options().integer("factors") != state.users.factors.columns)
     throw InputError("an update cannot change --factors; train a new model");
-  const Degrees known(scorer.likes);
+  const Degrees changes = changes_since(scorer, model);
+  const bool has_changes = std::ranges::max(changes.users) > 0;
   const float settled = slowing_after(old.options().integer("iterations"), model.traits());
-  const auto resume = [&](SgdRow& row, float bias, std::int64_t before, std::int64_t now) {
+  const auto resume = [&](SgdRow& row, float bias, std::int64_t changed, std::int64_t all) {
     row.bias = bias;
-    row.pace *= std::max(settled, 1 - static_cast<float>(before) / static_cast<float>(now));
+    row.pace *= has_changes ? static_cast<float>(changed) / std::max<float>(all, 1) : settled;
   };
 
   const std::int64_t users = std::min(scorer.user_vectors.rows, state.users.factors.rows);
@@ -112,7 +134,7 @@ void take_over(const Model& old, const SgdModel& model, const Degrees& degrees, 
     const std::span<const float> vector = scorer.user_vectors[user];
     std::ranges::transform(factors_in(vector), state.users.factors[user].begin(),
                            [&](float factor) { return factor / unit.scale; });
-    resume(state.users.rows[user], unit.standardized(vector.back()), known.users[user],
+    resume(state.users.rows[user], unit.standardized(vector.back()), changes.users[user],
            degrees.users[user]);
   }
   const std::vector<std::int32_t> places = find_labels(scorer.items, model.items());
@@ -120,8 +142,7 @@ void take_over(const Model& old, const SgdModel& model, const Degrees& degrees, 
     if (places[item] < 0 || places[item] >= scorer.likes.columns) continue;
     const std::span<const float> vector = scorer.item_vectors[places[item]];
     std::ranges::copy(factors_in(vector), state.items.factors[item].begin());
-    resume(state.items.rows[item], bias_in_item(vector), known.items[places[item]],
-           degrees.items[item]);
+    resume(state.items.rows[item], bias_in_item(vector), changes.items[item], degrees.items[item]);
   }
 }
 
