@@ -12,6 +12,9 @@ set(CMAKE_BUILD_RPATH "$ORIGIN/../lib")
 
 # Sizes and indices are signed, the standard containers' are not.
 set(warnings -Wall -Wextra -Wshadow -Wno-sign-compare -Wno-missing-field-initializers)
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 13)
+  list(APPEND warnings -Wno-dangling-reference)  # It takes a span of a temporary view for one.
+endif()
 if(TOPICK_WERROR)
   list(APPEND warnings -Werror)
 endif()
