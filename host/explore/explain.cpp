@@ -10,7 +10,9 @@
 #include "core/tensor_names.hpp"
 #include "explore/heaviest.hpp"
 #include "explore/points.hpp"
+#include "models/common.hpp"
 #include "models/model_spec.hpp"
+#include "models/neighbours.hpp"
 #include "topick/error.hpp"
 #include "topick/recommend.hpp"
 
@@ -126,7 +128,7 @@ class Explainer {
 
   User new_user(const Recommender& recommender, const Notes& notes) const {
     User user{.likes{items_.ids.size()}, .top = recommender.for_likes(question_.liked, 1, notes)};
-    const float like = value_of_a_like();
+    const float like = value_of_a_like(scorer_);
     const std::vector<std::int32_t> places = find_labels(question_.liked, items_.ids);
     for (std::int32_t item = 0; item < std::ssize(places); ++item) {
       if (places[item] >= 0) user.likes.add(item, like);
@@ -188,14 +190,12 @@ class Explainer {
     if (theta_.rows > 0) result_.words = top_words(bag_, theta_[0]);
     if (!has_topics_of_likes(scorer_.model)) return;
     // Here the user is the document. Unlike leaving likes out, this has no sampling noise.
-    SparseRows tokens = user.likes;
-    std::ranges::fill(tokens.values, 1);
-    result_.likes = top_words(tokens, user.vector[0]);
+    result_.likes = top_words(ones_of(user.likes), user.vector[0]);
   }
 
   /// Two new users: one who likes nothing, and one who likes only the item.
   SparseRows nothing_and_the_item() const {
-    return {items_.ids.size(), {0, 0, 1}, {item_}, {value_of_a_like()}};
+    return {items_.ids.size(), {0, 0, 1}, {item_}, {value_of_a_like(scorer_)}};
   }
 
   /// Positions in `likes`. Of very many, those that a like of the item would itself move most.
@@ -254,10 +254,6 @@ class Explainer {
     return top(weights, {topic_labels_->numbers, topic_labels_->lines});
   }
   const ModelSpec& spec() const { return model_spec(scorer_.model.kind()); }
-  float value_of_a_like() const {
-    const bool rated = scorer_.of_ratings && !scorer_.likes.values.empty();
-    return rated ? std::ranges::max(scorer_.likes.values) : 1;
-  }
 
   const Question& question_;
   const Device& device_;

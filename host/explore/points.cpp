@@ -9,6 +9,7 @@
 
 #include "core/parallel.hpp"
 #include "core/tensor_names.hpp"
+#include "models/common.hpp"
 #include "models/neighbours.hpp"
 #include "models/tfidf_weights.hpp"
 #include "topick/error.hpp"
@@ -178,14 +179,6 @@ bool has_topics_of_likes(const Model& model) {
   return Topics::offered_by(model) && Scorer::offered_by(model) && !model.has(tensor::kBags) &&
          model.labels(tensor::kWords).size() == model.labels(tensor::kItems).size() &&
          model.labels(tensor::kDocuments).size() == model.labels(tensor::kUsers).size();
-}
-
-SparseRows bags_of(const Model& model, std::span<const std::int32_t> documents) {
-  const SparseView bags = model.sparse(tensor::kBags);
-  tensor::require(bags.rows() == model.labels(tensor::kDocuments).size() &&
-                      bags.columns == vocabulary_of(model).size(),
-                  tensor::kBags);
-  return select_rows(bags, documents);
 }
 
 Points points_of(const Model& model, Subject subject) {

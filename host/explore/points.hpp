@@ -42,7 +42,4 @@ Points points_of(const Model& model, Subject subject);
 /// Whether the model's documents are its users, and its words its items.
 bool has_topics_of_likes(const Model& model);
 
-/// The words of these training documents; -1 stands for an empty one.
-SparseRows bags_of(const Model& model, std::span<const std::int32_t> documents);
-
 }  // namespace topick

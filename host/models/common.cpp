@@ -82,12 +82,29 @@ void append_rows(SparseRows& rows, SparseView more) {
   }
 }
 
-SparseRows item_bags(const Model& model, SparseView new_bags) {
+std::vector<std::int32_t> column_counts(SparseView matrix) {
+  std::vector<std::int32_t> counts(matrix.columns);
+  for (const std::int32_t column : matrix.indices.subspan(matrix.offsets.front(), matrix.entries()))
+    ++counts[column];
+  return counts;
+}
+
+float value_of_a_like(const Scorer& scorer) {
+  const bool rated = scorer.of_ratings && !scorer.likes.values.empty();
+  return rated ? std::ranges::max(scorer.likes.values) : 1;
+}
+
+SparseRows bags_of(const Model& model, std::span<const std::int32_t> documents) {
   const SparseView bags = model.sparse(tensor::kBags);
-  const LabelsView documents = model.labels(tensor::kDocuments);
-  tensor::require(bags.rows() == documents.size() && bags.columns == vocabulary_of(model).size(),
+  tensor::require(bags.rows() == model.labels(tensor::kDocuments).size() &&
+                      bags.columns == vocabulary_of(model).size(),
                   tensor::kBags);
-  SparseRows result = select_rows(bags, find_labels(documents, model.labels(tensor::kItems)));
+  return select_rows(bags, documents);
+}
+
+SparseRows item_bags(const Model& model, SparseView new_bags) {
+  SparseRows result =
+      bags_of(model, find_labels(model.labels(tensor::kDocuments), model.labels(tensor::kItems)));
   append_rows(result, new_bags);
   return result;
 }

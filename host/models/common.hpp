@@ -5,6 +5,7 @@
 #include <string>
 
 #include "models/model_spec.hpp"
+#include "topick/scorer.hpp"
 
 namespace topick {
 
@@ -33,6 +34,15 @@ double chance_singular_value(SparseView likes);
 void require_shared_items(std::int32_t shared, const Dataset& data);
 
 void append_rows(SparseRows& rows, SparseView more);
+
+/// How many rows have each column: an item's likes, or the documents with a word.
+std::vector<std::int32_t> column_counts(SparseView matrix);
+
+/// 1, or to a model of ratings the best rating that it has seen.
+float value_of_a_like(const Scorer& scorer);
+
+/// The words of these training documents; -1 stands for an empty one.
+SparseRows bags_of(const Model& model, std::span<const std::int32_t> documents);
 
 /// A bag for each of a model's items, empty for one without text, and then `new_bags`.
 SparseRows item_bags(const Model& model, SparseView new_bags);

@@ -2,14 +2,13 @@
 
 #include <cmath>
 
+#include "models/common.hpp"
 #include "models/neighbours.hpp"
 
 namespace topick {
 
 std::vector<float> inverse_document_frequencies(SparseView bags) {
-  std::vector<std::int32_t> documents_with(bags.columns);
-  for (const std::int32_t word : bags.indices.subspan(bags.offsets.front(), bags.entries()))
-    ++documents_with[word];
+  const std::vector<std::int32_t> documents_with = column_counts(bags);
   std::vector<float> idf(bags.columns);
   for (std::int32_t word = 0; word < bags.columns; ++word) {
     idf[word] = std::log((1.0 + bags.rows()) / (1.0 + documents_with[word])) + 1;

@@ -11,6 +11,7 @@
 #include "core/tensor_names.hpp"
 #include "cpu/dense.hpp"
 #include "cpu/shortlist.hpp"
+#include "models/common.hpp"
 #include "models/model_spec.hpp"
 #include "topick/error.hpp"
 
@@ -151,10 +152,7 @@ std::vector<Recommendations> Recommender::for_likes(SparseView likes, std::int32
 }
 
 Recommendations Recommender::for_likes(LabelsView liked, std::int32_t n, const Notes& notes) const {
-  // To a model of ratings, a like is the best rating that it has seen.
-  const float value = scorer_.of_ratings && !scorer_.likes.values.empty()
-                          ? std::ranges::max(scorer_.likes.values)
-                          : 1;
+  const float value = value_of_a_like(scorer_);
   SparseRows likes{items_.size()};
   for (const std::int32_t item : known_items(items_, liked, "liked items", notes))
     likes.add(item, value);

@@ -7,6 +7,7 @@
 #include <cmath>
 
 #include "core/tensor_names.hpp"
+#include "models/common.hpp"
 #include "models/warm_start.hpp"
 #include "text/wording.hpp"
 #include "topick/error.hpp"
@@ -113,12 +114,6 @@ Labels fresh_ids(const Model& model, const Labels& documents, std::int32_t count
   return ids;
 }
 
-std::vector<std::int32_t> documents_with_each_word(SparseView bags) {
-  std::vector<std::int32_t> documents(bags.columns);
-  for (const std::int32_t word : bags.indices) ++documents[word];
-  return documents;
-}
-
 /// The place of each added word in `corpus`'s vocabulary, which grows; -1 for a word left out.
 /// How often the old documents had a pruned word is not known, so the added ones stand for them.
 Places extend_vocabulary(Corpus& corpus, SparseView old_bags, const Corpus& added,
@@ -126,13 +121,13 @@ Places extend_vocabulary(Corpus& corpus, SparseView old_bags, const Corpus& adde
   const TextSettings& text = corpus.text;
   const double documents = added.bags.rows();
   const double minimum = text.max_words > 0 && old_bags.columns >= text.max_words
-                             ? std::ranges::min(documents_with_each_word(old_bags))
+                             ? std::ranges::min(column_counts(old_bags))
                              : text.min_documents.value_or(1);
   // The minimum in proportion, but one sighting says less the more documents there are.
   const double least = std::max({1.0, minimum * documents / corpus.ids.size(),
                                  std::min(minimum, std::floor(std::log10(documents)))});
 
-  const std::vector<std::int32_t> documents_with = documents_with_each_word(added.bags);
+  const std::vector<std::int32_t> documents_with = column_counts(added.bags);
   std::int32_t rare = 0;
   Places places = extend(corpus.vocabulary, added.vocabulary, [&](std::int32_t word) {
     const std::int32_t count = documents_with[word];
@@ -175,9 +170,7 @@ Corpus merge_documents(const Model& model, const std::optional<Corpus>& added, d
   for (std::int32_t document = 0; document < all.ids.size(); ++document) {
     const SparseView from = sources[document] < 0 ? before : more;
     const std::int32_t row = sources[document] < 0 ? document : sources[document];
-    for (std::int64_t i = from.offsets[row]; i < from.offsets[row + 1]; ++i)
-      all.bags.add(from.indices[i], from.values[i]);
-    all.bags.end_row();
+    append_rows(all.bags, from.slice(row, 1));
   }
 
   const std::int32_t fresh = all.ids.size() - before.rows();

@@ -8,8 +8,7 @@ namespace {
 std::unique_ptr<Trainer> make_trainer(const TrainingContext& context, Options& /*options*/) {
   return std::make_unique<ClosedForm>(
       "popularity", context.data, [&data = context.data](ModelParts& parts) {
-        std::vector<std::int32_t> counts(data.likes->items.size());
-        for (const std::int32_t item : data.likes->by_user.indices) ++counts[item];
+        const std::vector<std::int32_t> counts = column_counts(data.likes->by_user);
         Matrix items(std::ssize(counts), 1);
         items.values.assign(counts.begin(), counts.end());
         put_scorer(parts, data, data.likes->items, Matrix(data.likes->users.size(), 1, 1),

@@ -39,9 +39,9 @@ SparseRows shares_of(SparseRows rows) {
   return rows;
 }
 
-SparseRows words_of_items(const Model& model, SparseView new_bags) {
+SparseRows weighted_words(const Model& model, SparseView bags) {
   const std::vector<float> idf = inverse_document_frequencies(model.sparse(tensor::kBags));
-  return unit_rows(heaviest_of_rows(tfidf_rows(item_bags(model, new_bags), idf), kMostWordsOfItem));
+  return unit_rows(heaviest_of_rows(tfidf_rows(bags, idf), kMostWordsOfItem));
 }
 
 /// Squared cosines between the items from `first` on and the `liked` leading ones.
@@ -76,7 +76,8 @@ void add_signal_tensors(ModelParts& parts) {
   if (!scorer.model.has(tensor::kBags)) return;
 
   const std::int32_t liked = scorer.likes.columns;
-  SparseRows neighbours = text_neighbours(words_of_items(scorer.model, SparseRows()), liked, 0);
+  SparseRows neighbours = text_neighbours(
+      weighted_words(scorer.model, item_bags(scorer.model, SparseRows())), liked, 0);
   Matrix vectors(0, scorer.item_vectors.columns);
   vectors.append(scorer.item_vectors.slice(0, liked));
   vectors.append(mean_vectors(neighbours.view().slice(liked, scorer.items.size() - liked),
@@ -87,9 +88,9 @@ void add_signal_tensors(ModelParts& parts) {
 
 Matrix vectors_of_new_items(const Model& model, SparseView bags, Backend& /*backend*/) {
   const Scorer scorer(model);
-  return mean_vectors(
-      text_neighbours(words_of_items(model, bags), scorer.likes.columns, scorer.items.size()),
-      scorer.item_vectors);
+  return mean_vectors(text_neighbours(weighted_words(model, item_bags(model, bags)),
+                                      scorer.likes.columns, scorer.items.size()),
+                      scorer.item_vectors);
 }
 
 Signals::Signals(const Model& model, MatrixView item_vectors, SparseView new_bags)
@@ -103,20 +104,20 @@ Signals::Signals(const Model& model, MatrixView item_vectors, SparseView new_bag
   tensor::require(
       scorer_.has_vectors() && neighbour_of_.rows() == liked && neighbour_of_.columns == liked,
       kNeighbourOf);
-  std::vector<std::int32_t> counts(liked);
-  for (const std::int32_t item : likes_.indices) ++counts[item];
+  const std::vector<std::int32_t> counts = column_counts(likes_);
   for (std::int32_t item = 0; item < liked; ++item)
     std::ranges::fill(item_likes_[item].of, std::log1p(counts[item]));
   if (!model.has(tensor::kBags)) return;
 
-  Text& text = text_.emplace(Text{words_of_items(model, new_bags)});
+  const SparseRows bags = item_bags(model, new_bags);
+  Text& text = text_.emplace(Text{weighted_words(model, bags)});
   const std::int32_t trained = scorer_.items.size();
   text.trained_by_word = transposed(text.by_item.view().slice(0, trained));
   text.neighbours = copy_of(model.sparse(kTextNeighbourRows));
   tensor::require(text.neighbours.rows() == trained && text.neighbours.columns == liked,
                   kTextNeighbourRows);
   append_rows(text.neighbours, text_neighbours(text.by_item, liked, trained));
-  const std::vector<std::int64_t> first_token = token_offsets(item_bags(model, new_bags));
+  const std::vector<std::int64_t> first_token = token_offsets(bags);
   text.lengths.resize(item_vectors.rows);
   for (std::size_t item = 0; item < text.lengths.size(); ++item) {
     std::ranges::fill(text.lengths[item].of, std::log1p(first_token[item + 1] - first_token[item]));
