@@ -27,6 +27,8 @@ struct Call {
   Sizes sizes;
   int sweeps = 20;
   std::vector<std::string> kernels;
+  std::filesystem::path folder;
+  bool reads = false;
 };
 
 template <class Shape>
@@ -51,6 +53,8 @@ void declare(cli::Flags flags, Call& call) {
       .excludes(likes);
   flags.value("--scale", call.scale, "Multiplies a shape's documents or users").within(1e-6, 100);
   flags.value("--kernels", call.kernels, "Only these").split_at_commas().one_of(kernels);
+  flags.toggle("--read", call.reads, "Time the reading of --docs and --likes instead");
+  flags.path("--write", call.folder, "Write the generated data to this folder instead");
   flags.value("--topics", call.sizes.topics, "For lda (1024)").within(1, kMaxTopics);
   flags.value("--factors", call.sizes.factors, "For the others (128)").within(1, kMaxRank);
   flags.count("--sweeps", call.sweeps, 1, "Timed steps, after one to warm up");
@@ -122,9 +126,23 @@ void measure(const Workload& workload, const Dataset& data, const Call& call, Ba
   results.number(take_host_peak_bytes() / kMebibyte).number(backend.take_peak_bytes() / kMebibyte);
 }
 
+void measure_reading(const Call& call, const Notes& notes) {
+  double bytes = 0;
+  for (const std::filesystem::path& path : {call.documents.path, call.likes.path}) {
+    if (std::filesystem::is_regular_file(path)) bytes += std::filesystem::file_size(path);
+  }
+  if (bytes == 0) throw InputError("--read needs a file in --docs or --likes");
+  Dataset data;
+  const double seconds = seconds_of(Device("cpu").backend(), [&] { data = load(call, notes); });
+  cli::Results results(cli::output_style(call.common.json), {"bytes", "read_ms", "host_peak_mib"});
+  results.number(bytes).number(1e3 * seconds).number(take_host_peak_bytes() / kMebibyte);
+  results.finish();
+}
+
 void run(const Call& call) {
   const Notes notes = cli::notes_for(call.common);
   if (call.common.threads) set_threads(*call.common.threads);
+  if (call.reads) return measure_reading(call, notes);
   Dataset data = load(call, notes);
   if (!data.documents && !data.likes) {
     notes("no data was named: using a fiftieth of --corpus news and --likes-shape netflix");
@@ -132,6 +150,7 @@ void run(const Call& call) {
         {.corpus_shape = "news", .likes_shape = "netflix", .scale = call.scale * kDefaultScale},
         notes);
   }
+  if (!call.folder.empty()) return write_synthetic(data, call.folder);
   cli::Results results(cli::output_style(call.common.json),
                        {"kernel", "device", "rank", "per_second", "unit", "sweep_ms", "setup_ms",
                         "host_peak_mib", "device_peak_mib"});

@@ -1,5 +1,7 @@
 #include "synthetic.hpp"
 
+#include <fmt/compile.h>
+
 #include <algorithm>
 #include <cmath>
 #include <numbers>
@@ -8,6 +10,7 @@
 #include <unordered_set>
 
 #include "core/build_rows.hpp"
+#include "core/files.hpp"
 #include "topick/matrix.hpp"
 
 namespace topick::bench {
@@ -58,6 +61,20 @@ class PowerLaw {
 
 std::int32_t scaled(int count, double scale) { return std::max<std::int32_t>(1, count * scale); }
 
+template <class FormatRow>
+void write_rows(const std::filesystem::path& path, SparseView rows, FormatRow format_row) {
+  constexpr std::size_t kPieceBytes = 1 << 20;
+  AtomicFile file(path);
+  fmt::memory_buffer text;
+  for (std::int32_t row = 0; row < rows.rows(); ++row) {
+    format_row(fmt::appender(text), row, rows.indices_of(row), rows.values_of(row));
+    if (text.size() < kPieceBytes && row + 1 < rows.rows()) continue;
+    file.write(std::string_view(text.data(), text.size()));
+    text.clear();
+  }
+  file.commit();
+}
+
 }  // namespace
 
 const std::map<std::string, CorpusShape>& corpus_shapes() {
@@ -71,6 +88,7 @@ const std::map<std::string, CorpusShape>& corpus_shapes() {
 const std::map<std::string, LikesShape>& likes_shapes() {
   static const std::map<std::string, LikesShape> shapes{
       {"netflix", {480'189, 17'770, 206.8, 3, 220, 1.9, 10, 0.3}},
+      {"million", {1'000'000, 25'000, 100, 3, 220, 1.9, 10, 0.3}},
       {"sparse", {1'000'000, 300'000, 35.4, 5, 20, 0.9, 250, 0.8}},
   };
   return shapes;
@@ -163,6 +181,28 @@ Ratings synthetic_ratings(const Likes& likes) {
     }
   });
   return ratings;
+}
+
+void write_synthetic(const Dataset& data, const std::filesystem::path& folder) {
+  std::filesystem::create_directories(folder);
+  if (data.documents) {
+    write_rows(folder / "docs.ldac", data.documents->bags,
+               [](auto out, std::int32_t, auto words, auto counts) {
+                 fmt::format_to(out, FMT_COMPILE("{}"), words.size());
+                 for (std::size_t i = 0; i < words.size(); ++i)
+                   fmt::format_to(out, FMT_COMPILE(" {}:{}"), words[i],
+                                  static_cast<int>(counts[i]));
+                 *out = '\n';
+               });
+  }
+  if (data.likes) {
+    write_rows(folder / "ratings.csv", synthetic_ratings(*data.likes).by_user,
+               [](auto out, std::int32_t user, auto items, auto stars) {
+                 for (std::size_t i = 0; i < items.size(); ++i)
+                   fmt::format_to(out, FMT_COMPILE("{},{},{}\n"), user, items[i],
+                                  static_cast<int>(stars[i]));
+               });
+  }
 }
 
 }  // namespace topick::bench

@@ -1,6 +1,7 @@
 // Seeded data with the shape of well-known sets. The number of threads does not change it.
 #pragma once
 
+#include <filesystem>
 #include <map>
 #include <string>
 
@@ -34,5 +35,9 @@ Likes synthetic_likes(const LikesShape& shape, double scale);
 
 /// Ratings of 1 to 5 for the likes' pairs: planted factors and noise.
 Ratings synthetic_ratings(const Likes& likes);
+
+/// For other programs: documents as docs.ldac, and likes, with their made-up ratings, as
+/// ratings.csv. Words, users and items are given by their positions.
+void write_synthetic(const Dataset& data, const std::filesystem::path& folder);
 
 }  // namespace topick::bench
