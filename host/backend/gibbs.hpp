@@ -22,6 +22,8 @@ struct GibbsSetup {
   std::span<const Topic> start;
 };
 
+struct GibbsSums;  // in count_sums.hpp
+
 /// How many cells of a table of counts hold a given count above zero.
 struct CountFrequency {
   std::int32_t topic;
@@ -41,7 +43,8 @@ struct GibbsStatistics {
 /// LDA's collapsed conditional (Griffiths and Steyvers 2004), drawn for many tokens at once:
 ///   p(k) ~ (n_dk + alpha_k) (n_wk + beta) / (n_k + V beta).
 /// Each token belongs to one phase. A phase's tokens all read the counts as they were when it
-/// began, each with its own count excluded.
+/// began, each with its own count excluded. A new sampler that starts from another's assignments
+/// goes on exactly as that one would.
 class GibbsSampler {
  public:
   virtual ~GibbsSampler() = default;
@@ -56,8 +59,12 @@ class GibbsSampler {
 
   /// In corpus order.
   virtual std::vector<Topic> assignments() = 0;
-  virtual SparseRows word_topic_counts() = 0;
   virtual GibbsStatistics statistics() = 0;
+
+  /// Adds the present counts to the sums, which start at zero.
+  virtual void add_to_sums() = 0;
+  /// The caller may replace them, or take them away when it is done with the sampler.
+  virtual GibbsSums& sums() = 0;
 };
 
 /// Where each document's tokens start in corpus order, and last their number.

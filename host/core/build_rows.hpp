@@ -27,11 +27,21 @@ class RowAccumulator {
     }
   }
 
-  /// Appends the sums as a row, and starts again from zero.
+  std::size_t size() const { return size_; }
+  void sort() { std::sort(touched_.data(), touched_.data() + size_); }
+
+  /// Calls `visit(column, sum)` for each column that has one, and starts again from zero.
+  template <class Visit>
+  void drain(Visit visit) {
+    for (const std::int32_t column : std::span(touched_.data(), std::exchange(size_, 0))) {
+      visit(column, std::exchange(sums_[column], 0));
+    }
+  }
+
+  /// Drains the sums into a new row.
   void flush(SparseRows& out) {
-    const std::span columns(touched_.data(), std::exchange(size_, 0));
-    std::ranges::sort(columns);
-    for (const std::int32_t column : columns) out.add(column, std::exchange(sums_[column], 0));
+    sort();
+    drain([&](std::int32_t column, float sum) { out.add(column, sum); });
     out.end_row();
   }
 

@@ -6,6 +6,7 @@
 #include <array>
 #include <optional>
 
+#include "backend/count_sums.hpp"
 #include "backend/count_tally.hpp"
 #include "core/parallel.hpp"
 #include "cpu/gibbs_draw.hpp"
@@ -23,7 +24,8 @@ class Sampler final : public GibbsSampler {
         seed_(setup.seed),
         totals_(setup.topics),
         terms_(setup.topics),
-        uncopied_(layout_.phases()) {
+        uncopied_(layout_.phases()),
+        sums_{{bags.columns, setup.topics}, {bags.rows(), setup.topics}} {
     for (const Topic topic : setup.start) ++totals_[topic];
     for (const Side side : {kDocuments, kWords}) {
       const auto length = [&](std::int32_t owner) { return layout_.length(side, owner); };
@@ -61,19 +63,16 @@ class Sampler final : public GibbsSampler {
     return layout_.assignments();
   }
 
-  SparseRows word_topic_counts() override {
-    const TopicLists& lists = fresh_lists(kWords);
-    SparseRows counts{topics()};
-    std::vector<std::pair<std::int32_t, std::int32_t>> row;
-    for (std::int32_t word = 0; word < layout_.owners(kWords); ++word) {
-      row.clear();
-      lists.for_each(word, [&](std::int32_t k, std::int32_t count) { row.emplace_back(k, count); });
-      std::ranges::sort(row);
-      for (const auto& [topic, count] : row) counts.add(topic, count);
-      counts.end_row();
+  void add_to_sums() override {
+    for (const Side side : {kDocuments, kWords}) {
+      const TopicLists& lists = fresh_lists(side);
+      (side == kWords ? sums_.words : sums_.documents).add([&](std::int32_t owner, auto& sum) {
+        lists.for_each(owner, [&](std::int32_t k, std::int32_t count) { sum.add(k, count); });
+      });
     }
-    return counts;
   }
+
+  GibbsSums& sums() override { return sums_; }
 
   GibbsStatistics statistics() override { return summarize(tally(kDocuments), tally(kWords)); }
 
@@ -169,6 +168,7 @@ class Sampler final : public GibbsSampler {
   std::array<TopicLists, 2> lists_;
   std::array<std::vector<std::int32_t>, 2> tasks_;
   std::vector<std::optional<DrawScratch>> scratch_;
+  GibbsSums sums_;
 };
 
 }  // namespace

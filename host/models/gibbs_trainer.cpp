@@ -6,7 +6,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "core/build_rows.hpp"
+#include "backend/count_sums.hpp"
 #include "core/philox.hpp"
 #include "core/tensor_names.hpp"
 #include "topick/error.hpp"
@@ -91,11 +91,6 @@ LdaPriors first_priors(std::span<const std::int64_t> first_token, std::int32_t w
   return {first_token, words, {old.alpha().begin(), old.alpha().end()}, old.word_prior()};
 }
 
-SparseRows divided(SparseRows sums, float divisor) {
-  for (float& value : sums.values) value /= divisor;
-  return sums;
-}
-
 }  // namespace
 
 GibbsTrainer::GibbsTrainer(SparseView bags, const LdaSettings& settings, Backend& backend)
@@ -167,18 +162,7 @@ void GibbsTrainer::update_priors(std::int64_t sweeps_done) {
 }
 
 void GibbsTrainer::add_to_average() {
-  const SparseRows words = sampler_->word_topic_counts();
-  word_sums_ =
-      build_rows(bags_.columns, settings_.topics, [&](std::int32_t word, RowAccumulator& sum) {
-        if (samples_ > 0) sum.add(word_sums_, word);
-        sum.add(words, word);
-      });
-  const std::vector<Topic> topics = sampler_->assignments();
-  document_sums_ =
-      build_rows(bags_.rows(), settings_.topics, [&](std::int32_t d, RowAccumulator& sum) {
-        for (std::int64_t i = first_token_[d]; i < first_token_[d + 1]; ++i) sum.add(topics[i], 1);
-        if (samples_ > 0) sum.add(document_sums_, d);
-      });
+  sampler_->add_to_sums();
   ++samples_;
 }
 
@@ -188,7 +172,9 @@ double GibbsTrainer::objective() {
 
 void GibbsTrainer::snapshot(ModelParts& parts) {
   if (samples_ == 0) add_to_average();
-  SparseRows words = divided(word_sums_, samples_);
+  GibbsSums sums = std::move(sampler_->sums());
+  sampler_.reset();  // The model takes its memory.
+  SparseRows words = std::exchange(sums.words, {}).divided_by(samples_);
   std::vector<double> totals(settings_.topics);
   for (std::size_t i = 0; i < words.indices.size(); ++i)
     totals[words.indices[i]] += words.values[i];
@@ -196,7 +182,7 @@ void GibbsTrainer::snapshot(ModelParts& parts) {
   parts.put(tensor::kBeta, std::vector{priors_.beta()});
   parts.put(tensor::kTopicTokens, std::vector<float>(totals.begin(), totals.end()));
   parts.put(tensor::kWordTopicCounts, std::move(words));
-  parts.put(tensor::kDocumentTopicCounts, divided(document_sums_, samples_));
+  parts.put(tensor::kDocumentTopicCounts, sums.documents.divided_by(samples_));
 }
 
 }  // namespace topick

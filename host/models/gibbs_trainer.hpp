@@ -33,6 +33,7 @@ class GibbsTrainer : public Trainer {
   Stage stage() const override;
   void step(std::int64_t sweep) override;
   double objective() override;
+  /// Must be the last call.
   void snapshot(ModelParts& parts) override;
 
  private:
@@ -46,7 +47,6 @@ class GibbsTrainer : public Trainer {
   std::vector<std::int64_t> first_token_;
   LdaPriors priors_;
   std::unique_ptr<GibbsSampler> sampler_;
-  SparseRows word_sums_, document_sums_;
   int samples_ = 0;
 };
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "backend/count_sums.hpp"
 #include "topic/document_rows.cuh"
 #include "topic/draw.hpp"
 #include "topic/word_table.cuh"
@@ -22,7 +23,8 @@ class Sampler final : public GibbsSampler {
         shards_(make_shards(context, bags, first_token_, setup, shard_tokens)),
         words_(context, bags.columns, setup.topics),
         tally_(context, setup.topics, first_token_.back()),
-        spill_(context) {
+        spill_(context),
+        sums_{{bags.columns, setup.topics}, {bags.rows(), setup.topics}} {
     for (const Shard& shard : shards_) {
       for (std::int32_t phase = 0; phase < phases_; ++phase) words_.add(shard, phase);
     }
@@ -59,7 +61,15 @@ class Sampler final : public GibbsSampler {
     return result;
   }
 
-  SparseRows word_topic_counts() override { return words_.download(); }
+  void add_to_sums() override {
+    sums_.words.add(words_.download());
+    const std::vector<Topic> topics = assignments();
+    sums_.documents.add([&](std::int32_t d, RowAccumulator& sum) {
+      for (std::int64_t i = first_token_[d]; i < first_token_[d + 1]; ++i) sum.add(topics[i], 1);
+    });
+  }
+
+  GibbsSums& sums() override { return sums_; }
 
   GibbsStatistics statistics() override {
     const CountTally documents = tally_.of([&](TallyView tally) {
@@ -78,6 +88,7 @@ class Sampler final : public GibbsSampler {
   WordTable words_;
   Tally tally_;
   Workspace<float> spill_;
+  GibbsSums sums_;
   bool rows_fresh_ = false;
 };
 

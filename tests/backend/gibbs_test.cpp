@@ -1,6 +1,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "backend/count_sums.hpp"
 #include "core/philox.hpp"
 #include "reference/reference.hpp"
 #include "support/backends.hpp"
@@ -127,20 +128,28 @@ class Gibbs : public BackendTest {
 
   void check_counts() {
     const LdaState exact = state();
-    const SparseRows counts = sampler_->word_topic_counts();
+    const auto topics = static_cast<std::int32_t>(alpha_.size());
+    sampler_->sums() = {{bags_.columns, topics}, {bags_.rows(), topics}};
+    sampler_->add_to_sums();
+    sampler_->add_to_sums();
+    expect_table(sampler_->sums().words.divided_by(2), exact.by_word);
+    expect_table(sampler_->sums().documents.divided_by(2), exact.by_document);
+
+    const GibbsStatistics statistics = sampler_->statistics();
+    EXPECT_EQ(statistics.topic_tokens, exact.totals);
+    EXPECT_EQ(statistics.documents, frequencies(exact.by_document, true));
+    EXPECT_EQ(statistics.words, frequencies(exact.by_word, false));
+  }
+
+  static void expect_table(const SparseRows& counts, const std::vector<std::map<int, int>>& table) {
     SparseRows expected;
-    for (const auto& row : exact.by_word) {
+    for (const auto& row : table) {
       for (const auto& [topic, count] : row) expected.add(topic, count);
       expected.end_row();
     }
     EXPECT_EQ(counts.offsets, expected.offsets);
     EXPECT_EQ(counts.indices, expected.indices);
     EXPECT_EQ(counts.values, expected.values);
-
-    const GibbsStatistics statistics = sampler_->statistics();
-    EXPECT_EQ(statistics.topic_tokens, exact.totals);
-    EXPECT_EQ(statistics.documents, frequencies(exact.by_document, true));
-    EXPECT_EQ(statistics.words, frequencies(exact.by_word, false));
   }
 
   static std::vector<CountFrequency> frequencies(const std::vector<std::map<int, int>>& table,
