@@ -5,6 +5,7 @@ set(TOPICK_CUDA AUTO CACHE STRING "Build the CUDA backend: ON, OFF, or AUTO (if 
 set(TOPICK_CUDA_ARCHITECTURES one CACHE STRING "'one', 'all', or a list such as '86;90'")
 option(TOPICK_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(TOPICK_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(TOPICK_FUZZ "Build tests/fuzz for libFuzzer, which needs Clang" OFF)
 option(TOPICK_WERROR "Treat compiler warnings as errors" OFF)
 
 if(NOT CMAKE_BUILD_TYPE AND PROJECT_IS_TOP_LEVEL)

@@ -37,5 +37,6 @@ add_dependencies(cli_test topick topick-bench topick-bookshop)
 
 add_subdirectory(eval)
 add_subdirectory(explore)
+add_subdirectory(fuzz)
 add_subdirectory(sgd)
 add_subdirectory(update)

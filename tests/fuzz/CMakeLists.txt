@@ -1,0 +1,22 @@
+add_library(fuzz_libfuzzer OBJECT EXCLUDE_FROM_ALL libfuzzer.cpp)
+add_library(fuzz_mutations OBJECT EXCLUDE_FROM_ALL mutations.cpp)
+foreach(driver fuzz_libfuzzer fuzz_mutations)
+  target_include_directories(${driver} PUBLIC ${PROJECT_SOURCE_DIR}/tests ${PROJECT_SOURCE_DIR}/include)
+endforeach()
+target_link_options(fuzz_libfuzzer INTERFACE -fsanitize=fuzzer)
+target_link_libraries(fuzz_mutations PUBLIC GTest::gtest_main)
+add_custom_target(fuzzers)
+
+# topick_fuzz(NAME libraries...) builds NAME.cpp as the program fuzz_NAME.
+function(topick_fuzz name)
+  add_executable(fuzz_${name} ${name}.cpp)
+  add_dependencies(fuzzers fuzz_${name})
+  if(TOPICK_FUZZ)
+    target_link_libraries(fuzz_${name} PRIVATE fuzz_libfuzzer ${ARGN})
+  else()
+    target_link_libraries(fuzz_${name} PRIVATE fuzz_mutations ${ARGN})
+    gtest_discover_tests(fuzz_${name} TEST_PREFIX ${name}. DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60)
+  endif()
+endfunction()
+
+topick_fuzz(likes topick_data)
