@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "backend/device_matrix.hpp"
@@ -81,6 +82,8 @@ class Backend {
   /// The most memory that a card has held since the last call; 0 for the CPU, which has none of
   /// its own.
   virtual std::size_t take_peak_bytes() = 0;
+  /// How much more a card could hold now; nothing for the CPU.
+  virtual std::optional<std::size_t> free_bytes() { return std::nullopt; }
 
   // Memory. These are the only calls that copy a whole matrix to or from the host.
 

@@ -46,6 +46,7 @@ class AlsTrainer final : public Trainer {
   }
 
   double objective() override { return factors_.objective() / likes(); }
+  void name_state(TrainerState& state) override { factors_.name_state(state); }
 
   void snapshot(ModelParts& parts) override {
     put_scorer(parts, data_, data_.likes->items, backend_.download(factors_.users()),

@@ -61,8 +61,9 @@ class CtrTrainer final : public Trainer {
         sweeps_(options.integer("iterations")),
         smoothing_(options.real("smoothing")),
         learns_topics_(!options.flag("fixed-topics")) {
-    Matrix theta =
-        context.start ? resume_topics(*context.start) : start_from(fit_lda(context, options));
+    Matrix theta = context.resumes("ctr") ? blank_topics(options.integer("topics"))
+                   : context.start        ? resume_topics(*context.start)
+                                          : start_from(fit_lda(context, options));
     theta_ = backend_.upload(theta);
     counts_ = backend_.zeros(theta_.rows, theta_.columns);
     if (context.start) resume_items(*context.start, items_.ids, theta);
@@ -101,6 +102,14 @@ class CtrTrainer final : public Trainer {
            likes();
   }
 
+  void name_state(TrainerState& state) override {
+    factors_->name_state(state);
+    state.keep("item_topics", theta_);
+    state.keep("word_topics", phi_);
+    state.keep("topic_tokens", topic_tokens_);
+    state.keep("beta", word_smoothing_);
+  }
+
   void snapshot(ModelParts& parts) override {
     // Folded in afresh, so that the same text has the same vector now and at query time.
     const Matrix cold_theta = proportions_from_text(
@@ -132,6 +141,15 @@ class CtrTrainer final : public Trainer {
   double likes() const { return static_cast<double>(pairs().entries()); }
   DeviceRows liked(DeviceRows rows) const { return rows.slice(0, items_.liked); }
   DeviceRows cold(DeviceRows rows) const { return rows.slice(items_.liked, items_.cold()); }
+
+  /// Placeholders of the right shapes, for a checkpoint to fill.
+  Matrix blank_topics(std::int32_t topics) {
+    word_smoothing_ = 1;
+    phi_ = backend_.zeros(data_.documents->bags.columns, topics);
+    topic_tokens_ = backend_.zeros(1, topics);
+    backend_.normalize_columns(phi_, word_smoothing_, topic_tokens_);
+    return {items_.ids.size(), topics, 1.0F / topics};
+  }
 
   /// Takes LDA's topics, and returns the items' proportions: its counts under this model's prior.
   /// Sparser proportions lose much of the recall.

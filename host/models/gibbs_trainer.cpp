@@ -96,8 +96,10 @@ LdaPriors first_priors(std::span<const std::int64_t> first_token, std::int32_t w
 GibbsTrainer::GibbsTrainer(SparseView bags, const LdaSettings& settings, Backend& backend)
     : bags_(bags),
       settings_(settings),
+      backend_(backend),
       first_token_(token_offsets(bags)),
-      priors_(first_priors(first_token_, bags.columns, settings)) {
+      priors_(first_priors(first_token_, bags.columns, settings)),
+      chain_beta_(priors_.beta()) {
   if (tokens() == 0) throw InputError("the documents have no words to learn topics from");
   for (std::int32_t document = 0; document < bags.rows(); ++document) {
     if (first_token_[document + 1] - first_token_[document] <= kMaxDocumentTokens) continue;
@@ -105,11 +107,15 @@ GibbsTrainer::GibbsTrainer(SparseView bags, const LdaSettings& settings, Backend
         fmt::format("document number {} has more than the limit of {} tokens: split it",
                     document + 1, kMaxDocumentTokens));
   }
-  const std::vector<Topic> start = settings.start ? resumed_topics(bags, first_token_, settings)
-                                                  : random_topics(tokens(), settings);
-  sampler_ = backend.gibbs_sampler(bags, {settings.topics, rounds(), settings.seed, start});
-  sampler_->set_priors(priors_.alpha(), priors_.beta());
+  start_chain(settings.start ? resumed_topics(bags, first_token_, settings)
+                             : random_topics(tokens(), settings));
   if (settings.learns_priors) update_priors(0);
+}
+
+void GibbsTrainer::start_chain(std::span<const Topic> topics) {
+  sampler_.reset();  // or the device would need room for two
+  sampler_ = backend_.gibbs_sampler(bags_, {settings_.topics, rounds(), settings_.seed, topics});
+  sampler_->set_priors(priors_.alpha(), chain_beta_);
 }
 
 double alpha_sum_for(SparseView bags) {
@@ -158,7 +164,8 @@ void GibbsTrainer::update_priors(std::int64_t sweeps_done) {
     priors_.learn(sampler_->statistics());
     beta = priors_.beta();
   }
-  sampler_->set_priors(priors_.alpha(), std::max(beta, settings_.beta));
+  chain_beta_ = static_cast<float>(std::max(beta, settings_.beta));
+  sampler_->set_priors(priors_.alpha(), chain_beta_);
 }
 
 void GibbsTrainer::add_to_average() {
@@ -168,6 +175,29 @@ void GibbsTrainer::add_to_average() {
 
 double GibbsTrainer::objective() {
   return priors_.log_likelihood(sampler_->statistics()) / tokens();
+}
+
+void GibbsTrainer::name_state(TrainerState& state) {
+  std::vector<Topic> topics = sampler_->assignments();
+  std::vector<float> alpha = priors_.alpha();
+  float beta = priors_.beta();
+  state.take("assignments", topics, settings_.topics);
+  state.take("alpha", alpha);
+  state.keep("beta", beta);
+  state.keep("chain_beta", chain_beta_);
+  state.keep("samples", samples_);
+  if (state.restores()) {
+    priors_ = LdaPriors(first_token_, bags_.columns, std::move(alpha), beta);
+    start_chain(topics);
+  }
+  if (samples_ == 0) return;
+  const auto keep = [&](const std::string& name, CountSums& sums, std::int32_t rows) {
+    SparseRows table = sums.divided_by(1);
+    state.take(name, table, rows, settings_.topics);
+    if (state.restores()) sums = CountSums(table);
+  };
+  keep("word_topic_sums", sampler_->sums().words, bags_.columns);
+  keep("document_topic_sums", sampler_->sums().documents, bags_.rows());
 }
 
 void GibbsTrainer::snapshot(ModelParts& parts) {

@@ -34,18 +34,22 @@ class GibbsTrainer : public Trainer {
   void step(std::int64_t sweep) override;
   double objective() override;
   /// Must be the last call.
+  void name_state(TrainerState& state) override;
   void snapshot(ModelParts& parts) override;
 
  private:
   std::int64_t tokens() const { return first_token_.back(); }
   std::int32_t rounds() const;
+  void start_chain(std::span<const Topic> topics);
   void update_priors(std::int64_t sweeps_done);
   void add_to_average();
 
   SparseView bags_;
   LdaSettings settings_;
+  Backend& backend_;
   std::vector<std::int64_t> first_token_;
   LdaPriors priors_;
+  float chain_beta_;  ///< what the sampler draws with: see update_priors
   std::unique_ptr<GibbsSampler> sampler_;
   int samples_ = 0;
 };

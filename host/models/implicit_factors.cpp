@@ -147,6 +147,11 @@ double ImplicitFactors::objective(DeviceRows theta) {
                  user_ridge_.lambda * trace(user_gram) + item_ridge_.lambda * offsets);
 }
 
+void ImplicitFactors::name_state(TrainerState& state) {
+  state.keep("user_factors", users_);
+  state.keep("item_factors", items_);
+}
+
 double ImplicitFactors::misfit_of_residuals() {
   const Matrix users = backend_.download(users_);
   const Matrix items = backend_.download(items_);

@@ -39,6 +39,8 @@ class ImplicitFactors {
   /// Minus half of the sum above.
   double objective(DeviceRows theta = {});
 
+  void name_state(TrainerState& state);
+
  private:
   double misfit_of_residuals();
 

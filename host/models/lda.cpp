@@ -36,6 +36,7 @@ class LdaTrainer final : public Trainer {
   Stage stage() const override { return gibbs_.stage(); }
   void step(std::int64_t number) override { gibbs_.step(number); }
   double objective() override { return gibbs_.objective(); }
+  void name_state(TrainerState& state) override { gibbs_.name_state(state); }
 
   void snapshot(ModelParts& parts) override {
     gibbs_.snapshot(parts);

@@ -6,6 +6,7 @@
 
 #include "backend/backend.hpp"
 #include "models/scoring.hpp"
+#include "models/trainer_state.hpp"
 #include "topick/train.hpp"
 
 namespace topick {
@@ -22,6 +23,9 @@ class Trainer {
   virtual bool has_settled() const { return false; }
   /// May cost as much as a step, and changes no later result.
   virtual double objective() = 0;
+  /// Names all that steps change and that later steps or the snapshot read, for checkpoints. A
+  /// stage of one step has none.
+  virtual void name_state(TrainerState& /*state*/) {}
   /// Adds the model's tensors.
   virtual void snapshot(ModelParts& parts) = 0;
 };
@@ -36,6 +40,23 @@ struct TrainingContext {
   /// words and documents come first in the data, in their order; its items must be found by id. A
   /// model that is solved in closed form may ignore it.
   const Model* start = nullptr;
+
+  // A resumed run makes its trainers again. A model of several stages passes over those that are
+  // done with one of these two.
+
+  using Work = std::function<ModelParts()>;
+  /// Does a named part of the training, unless the checkpoint holds its result.
+  std::function<ModelParts(const std::string& name, const Work& work)> once =
+      [](const std::string&, const Work& work) { return work(); };
+  /// Whether the stage of that name will have its state restored, and so needs no start.
+  std::function<bool(const std::string& stage)> resumes = [](const std::string&) { return false; };
+};
+
+/// The bytes that training will take, beyond the data set's own. None may be an overestimate.
+struct Footprint {
+  double working = 0;  ///< on the device, while it trains
+  double model = 0;    ///< on the host at the end, and then in the file
+  double host = 0;     ///< on the host besides, whatever the device
 };
 
 /// A row of the model table. Functions that make no sense for a model are null.
@@ -54,6 +75,8 @@ struct ModelSpec : ModelInfo {
   /// the scores both go on with the new items. The views outlive the result.
   std::unique_ptr<Scoring> (*make_scoring)(const Model& model, MatrixView item_vectors,
                                            SparseView new_bags) = nullptr;
+  /// From the checked options. Null for a model that needs little more than a copy of its data.
+  Footprint (*footprint)(const Dataset& data, const Options& options) = nullptr;
 };
 
 /// Throws InputError for an unknown name.

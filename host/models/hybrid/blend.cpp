@@ -130,6 +130,13 @@ double BlendFit::mean_log_likelihood() const {
   return sum / examples();
 }
 
+void BlendFit::name_state(TrainerState& state) {
+  state.keep("layers", layers_);
+  state.keep("momentum", momentum_);
+  state.keep("variance", variance_);
+  state.keep("adam_steps", steps_);
+}
+
 Matrix BlendFit::blend() const {
   Matrix blend = layers_;
   for (std::size_t signal = 0; signal < means_.size(); ++signal) {

@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "topick/matrix.hpp"
+#include "models/trainer_state.hpp"
 
 namespace topick::hybrid {
 
@@ -35,6 +35,7 @@ class BlendFit {
   /// Of one example, and its gradient added to `gradient` if that has rows.
   double loss(std::int64_t example, Matrix& gradient) const;
   double mean_log_likelihood() const;
+  void name_state(TrainerState& state);
 
   /// For signals as they come.
   Matrix blend() const;

@@ -28,7 +28,7 @@ constexpr float kGrowthToRehearseAgain = 1.5F;
 constexpr std::int32_t kLeastSharedItems = 10;
 
 /// Trains the factor model with the options that it knows, and adds those that it chose.
-ModelParts train_factors(const TrainingContext& context, Options& options) {
+ModelParts train_factors(const TrainingContext& context, Options options) {
   const ModelSpec& spec = model_spec(context.data.documents ? "ctr" : "als");
   Options own;
   for (const OptionSpec& option : spec.options) {
@@ -52,7 +52,8 @@ class HybridTrainer final : public Trainer {
   HybridTrainer(const TrainingContext& context, Options& options) : notes_(context.notes) {
     const std::uint64_t seed = options.integer("seed");
     const Options given = options;
-    parts_ = train_factors(context, options);
+    parts_ = context.once("factors", [&] { return train_factors(context, given); });
+    options = parts_.options;
     parts_.put(kBlend,
                starting_blend(context.data.documents ? kSignalsOfText : kSignalsOfLikes, seed));
     parts_.put(tensor::kHiddenRecalls, std::vector<float>());
@@ -75,6 +76,7 @@ class HybridTrainer final : public Trainer {
   }
   void step(std::int64_t epoch) override { fit_->run_epoch(epoch); }
   double objective() override { return fit_->mean_log_likelihood(); }
+  void name_state(TrainerState& state) override { fit_->name_state(state); }
 
   void snapshot(ModelParts& parts) override {
     parts.text = parts_.text;
@@ -100,8 +102,10 @@ class HybridTrainer final : public Trainer {
     // The blend asks only how far each signal can be trusted, which a shorter run shows as well.
     for (const char* sweeps : {"iterations", "lda-iterations"})
       options.set(sweeps, std::max(kLeastRehearsalSweeps, options.integer(sweeps) / 2));
+    const TrainingContext hidden{data,    context.backend, ignore_notes,   context.fit,
+                                 nullptr, context.once,    context.resumes};
     rehearsal_.emplace(
-        Model(train_factors({data, context.backend, ignore_notes, context.fit}, options)),
+        Model(context.once("rehearsal", [&] { return train_factors(hidden, options); })),
         *context.data.likes, seed);
     const Model model(parts_);
     Examples examples = rehearsal_->examples(model.matrix(kBlend));

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <limits>
+
 #include "core/parallel.hpp"
 #include "core/tensor_names.hpp"
 #include "models/common.hpp"
@@ -146,6 +148,15 @@ void take_over(const Model& old, const SgdModel& model, const Degrees& degrees, 
   }
 }
 
+/// The rest of a row follows from the data.
+void name_side(TrainerState& state, const std::string& name, SgdSide& side) {
+  std::vector<float> biases(side.rows.size());
+  std::ranges::transform(side.rows, biases.begin(), &SgdRow::bias);
+  state.take(name + "_factors", side.factors);
+  state.keep(name + "_biases", biases);
+  for (std::size_t row = 0; row < biases.size(); ++row) side.rows[row].bias = biases[row];
+}
+
 /// A model's entries on a device, with probes among them or held out of them.
 class Descent {
  public:
@@ -198,6 +209,13 @@ class Descent {
   }
   SgdState state() { return solver_->state(); }
 
+  void name_state(TrainerState& state) {
+    SgdState now = solver_->state();
+    name_side(state, "user", now.users);
+    name_side(state, "item", now.items);
+    if (state.restores()) solver_->start_from(now);
+  }
+
  private:
   const SgdModel& model_;
   SgdModel::Traits traits_;
@@ -209,7 +227,7 @@ class Descent {
 };
 
 struct Outcome {
-  double quality = -INFINITY;
+  double quality = std::numeric_limits<double>::lowest();
   std::int64_t sweeps = 0;
 };
 
@@ -242,9 +260,19 @@ class Trial final : public Trainer {
 
   bool has_settled() const override { return settled_; }
   double objective() override { return descent_.quality(); }
-  void snapshot(ModelParts& /*parts*/) override {}
 
-  Outcome best() const { return best_; }
+  void name_state(TrainerState& state) override {
+    descent_.name_state(state);
+    state.keep("next_check", next_check_);
+    state.keep("idle_checks", idle_checks_);
+    state.keep("settled", settled_);
+    state.keep("best_quality", best_.quality);
+    state.keep("best_sweeps", best_.sweeps);
+  }
+
+  void snapshot(ModelParts& parts) override {
+    parts.options = {{"quality", best_.quality}, {"sweeps", best_.sweeps}};
+  }
 
  private:
   Descent& descent_;
@@ -270,9 +298,14 @@ void choose_by_trials(const SgdModel& model, const TrainingContext& context, Opt
 
   Descent descent(model, context, options, Descent::Probing::kHeldOut);
   const auto attempt = [&](int place) {
-    Trial trial(descent, lambda_at(place), fixed_sweeps ? most : kFirstCheck, most);
-    context.fit(trial);
-    return trial.best();
+    const ModelParts found = context.once(fmt::format("lambda {}", lambda_at(place)), [&] {
+      Trial trial(descent, lambda_at(place), fixed_sweeps ? most : kFirstCheck, most);
+      context.fit(trial);
+      ModelParts parts;
+      trial.snapshot(parts);
+      return parts;
+    });
+    return Outcome{found.options.real("quality"), found.options.integer("sweeps")};
   };
   int place = 0;
   Outcome best = attempt(place);
@@ -307,6 +340,7 @@ class SgdTrainer final : public Trainer {
   Stage stage() const override { return descent_.stage(model_->traits().name, sweeps_); }
   void step(std::int64_t number) override { descent_.sweep(number); }
   double objective() override { return descent_.quality(); }
+  void name_state(TrainerState& state) override { descent_.name_state(state); }
 
   void snapshot(ModelParts& parts) override {
     descent_.quality();  // Factors can be finite and yet have diverged.
