@@ -1,75 +1,77 @@
 #include "data/json_row.hpp"
 
-#include <fmt/format.h>
+#include <fmt/core.h>
+#include <simdjson.h>
 
-#include <nlohmann/json.hpp>
+#include <forward_list>
+
+#include "data/splitter.hpp"
 
 namespace topick {
-namespace {
 
-/// Parser events, unlike a parsed document, keep a number's spelling.
-class RowBuilder final : public nlohmann::json::json_sax_t {
+namespace json = simdjson::ondemand;
+
+/// simdjson's On Demand parser, which unlike a parsed document keeps a number's spelling.
+class JsonRow::Parser {
  public:
-  explicit RowBuilder(JsonRow& row) : row_(row) {}
-
-  std::size_t error_position = 1;
-
-  bool null() override { return depth_ > 0; }
-  bool boolean(bool value) override { return append(value ? "true" : "false"); }
-  bool number_integer(number_integer_t value) override {
-    return append(fmt::format_int(value).c_str());
-  }
-  bool number_unsigned(number_unsigned_t value) override {
-    return append(fmt::format_int(value).c_str());
-  }
-  bool number_float(number_float_t /*value*/, const string_t& text) override {
-    return append(text);
-  }
-  bool string(string_t& text) override { return append(text); }
-  bool binary(binary_t& /*bytes*/) override { return false; }
-  bool start_object(std::size_t /*size*/) override { return ++depth_ > 0; }
-  bool start_array(std::size_t /*size*/) override { return depth_++ > 0; }
-  bool end_object() override { return depth_-- > 0; }
-  bool end_array() override { return depth_-- > 0; }
-
-  bool key(string_t& name) override {
-    if (depth_ > 1) return true;
-    row_.keys.push_back(name);
-    row_.values.push_back("");
-    return true;
-  }
-
-  bool parse_error(std::size_t position, const std::string& /*token*/,
-                   const nlohmann::json::exception& /*error*/) override {
-    error_position = position;
-    return false;
+  void parse(std::string_view line, std::vector<Field>& fields) {
+    line_.assign(line).append(simdjson::SIMDJSON_PADDING, ' ');
+    joined_.clear();
+    json::document document = parser_.iterate(line_.data(), line.size(), line_.size());
+    for (json::field field : document.get_object()) {
+      if (fields.size() == kMaxColumns) throw simdjson::simdjson_error(simdjson::CAPACITY);
+      const std::string_view key = field.unescaped_key();
+      const std::optional<std::string_view> scalar = scalar_in(field.value());
+      if (!scalar) join(field.value(), joined_.emplace_front(), 1);
+      fields.push_back({key, scalar ? *scalar : joined_.front()});
+    }
+    if (document.current_location().error() != simdjson::OUT_OF_BOUNDS)
+      throw simdjson::simdjson_error(simdjson::TRAILING_CONTENT);
   }
 
  private:
-  bool append(std::string_view text) {
-    if (depth_ == 0) return false;
-    Labels& values = row_.values;
-    if (!values[values.size() - 1].empty()) values.bytes += '\n';
-    values.bytes += text;
-    values.offsets.back() = std::ssize(values.bytes);
-    return true;
+  static constexpr int kMaxDepth = 100;
+
+  static std::optional<std::string_view> scalar_in(json::value& value) {
+    const json::json_type type = value.type();
+    if (type == json::json_type::array || type == json::json_type::object) return std::nullopt;
+    if (type == json::json_type::string) return value.get_string().value();
+    const std::string_view token = trimmed(value.raw_json_token());
+    if (token == "null") return "";
+    if (is_digits(token) || token == "true" || token == "false" || to_number<double>(token))
+      return token;
+    throw simdjson::simdjson_error(simdjson::INCORRECT_TYPE);
   }
 
-  JsonRow& row_;
-  std::int64_t depth_ = 0;
+  static void join(json::value& value, std::string& text, int depth) {
+    if (depth > kMaxDepth) throw simdjson::simdjson_error(simdjson::DEPTH_ERROR);
+    if (const std::optional<std::string_view> scalar = scalar_in(value)) {
+      if (!text.empty() && !scalar->empty()) text += '\n';
+      text += *scalar;
+    } else if (value.type() == json::json_type::array) {
+      for (json::value element : value.get_array()) join(element, text, depth + 1);
+    } else {
+      for (json::field field : value.get_object()) join(field.value(), text, depth + 1);
+    }
+  }
+
+  json::parser parser_;
+  std::string line_;
+  std::forward_list<std::string> joined_;
 };
 
-}  // namespace
+JsonRow::JsonRow() = default;
+JsonRow::~JsonRow() = default;
 
 std::optional<std::string> JsonRow::parse(std::string_view line) {
-  for (Labels* labels : {&keys, &values}) {
-    labels->bytes.clear();
-    labels->offsets.resize(1);
+  if (!parser_) parser_ = std::make_unique<Parser>();
+  fields.clear();
+  try {
+    parser_->parse(line, fields);
+    return std::nullopt;
+  } catch (const simdjson::simdjson_error& error) {
+    return fmt::format("expected one whole JSON object on the line ({})", error.what());
   }
-  RowBuilder builder(*this);
-  if (nlohmann::json::sax_parse(line, &builder)) return std::nullopt;
-  return fmt::format("expected one whole JSON object on the line; it goes wrong at byte {}",
-                     builder.error_position);
 }
 
 }  // namespace topick

@@ -1,21 +1,32 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
-
-#include "topick/labels.hpp"
+#include <vector>
 
 namespace topick {
 
 /// A JSON object as text. Numbers stay as typed, null is empty, and whatever a list or an inner
 /// object holds is joined by newlines.
-struct JsonRow {
-  Labels keys;
-  Labels values;
+class JsonRow {
+ public:
+  struct Field {
+    std::string_view key, value;
+  };
 
-  /// Replaces the row by the object in `line`, or returns what is wrong with it.
+  JsonRow();
+  ~JsonRow();
+
+  /// Replaces the fields by those of the object in `line`, or returns what is wrong with it.
   std::optional<std::string> parse(std::string_view line);
+
+  std::vector<Field> fields;
+
+ private:
+  class Parser;
+  std::unique_ptr<Parser> parser_;
 };
 
 }  // namespace topick

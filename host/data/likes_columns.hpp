@@ -10,7 +10,10 @@
 #include <string_view>
 #include <vector>
 
+#include "data/entries.hpp"
+#include "data/id_index.hpp"
 #include "data/table.hpp"
+#include "topick/read.hpp"
 
 namespace topick {
 
@@ -26,9 +29,6 @@ constexpr std::string_view kRatingNames =
     "rating ratings stars score bookrating overall rate grade";
 constexpr std::string_view kTimeNames = "timestamp time date datetime ts createdat";
 
-/// What a row holds besides a user and an item.
-enum class Value { kNone, kWeight, kRating };
-
 struct LikesColumns {
   int user = 0;
   int item = 0;
@@ -36,8 +36,12 @@ struct LikesColumns {
   std::optional<int> time;
 };
 
-inline Layout find_likes_layout(LineReader& lines) {
-  const auto names_in = [](const Row& row) {
+inline Layout find_likes_layout(LineReader& lines, const LikesFile& file) {
+  const std::string chosen = names_among(file.columns);
+  const auto names_in = [&](const Row& row) -> int {
+    if (!chosen.empty())
+      return std::ranges::count_if(
+          row, [&](const std::string& name) { return is_among(plain_name(name), chosen); });
     const bool has_user = find_column(row, kUserNames).has_value();
     const bool has_item = find_column(row, kItemNames).has_value();
     const int names = has_user + has_item + find_column(row, kWeightNames).has_value();
@@ -64,6 +68,24 @@ inline bool has_lists_in_a_column(const Layout& layout) {
          !layout.all_in_column(1, is_one);
 }
 
+/// LIBMF's `row column value`, told from lists of two items by a user that comes again or by a
+/// value that is no id.
+inline bool has_triples(const Layout& layout) {
+  const std::vector<Row>& rows = layout.sample;
+  const auto is_triple = [&](const Row& row) {
+    return std::ssize(row) == layout.width && to_number<double>(row[2]) &&
+           (layout.width == 3 || is_time(row[3]));
+  };
+  if (layout.width < 3 || layout.width > 4 || !std::ranges::all_of(rows, is_triple)) return false;
+  if (!layout.all_in_column(2, is_digits)) return true;
+  const auto is_count = [&](std::string_view head) {
+    return to_number<int>(head) == layout.width - 1;
+  };
+  return !layout.all_in_column(0, is_count) && count_distinct(std::ssize(rows), [&](int row) {
+                                                 return std::string_view(rows[row][0]);
+                                               }) < std::ssize(rows);
+}
+
 inline bool is_likes_table(LineReader& lines, const Layout& layout) {
   if (has_lists_in_a_column(layout)) return false;
   if (!layout.header.empty()) return true;
@@ -75,7 +97,7 @@ inline bool is_likes_table(LineReader& lines, const Layout& layout) {
                          "this line lacks the separators of those below; remove it if it is a "
                          "title, or pass --likes-format lists");
   }
-  if (layout.separator == ' ') return false;
+  if (layout.separator == ' ') return has_triples(layout);
   // Without a header, only the number of fields tells a table from lists.
   const auto fields_of = [](const Row& row) {
     return std::ssize(row) - std::ranges::count(row, "");
@@ -92,8 +114,7 @@ inline bool is_likes_table(LineReader& lines, const Layout& layout) {
                   most));
 }
 
-inline LikesColumns choose_likes_columns(const LineReader& lines, const Layout& layout, Value kind,
-                                         bool wants_times, const Notes& notes) {
+inline LikesColumns guess_likes_columns(const LineReader& lines, const Layout& layout, Value kind) {
   const std::optional<int> user = find_column(layout.header, kUserNames);
   const std::optional<int> item = find_column(layout.header, kItemNames);
   std::optional<int> time = find_column(layout.header, kTimeNames);
@@ -135,13 +156,40 @@ inline LikesColumns choose_likes_columns(const LineReader& lines, const Layout& 
   if (kind == Value::kRating && !value) {
     if (others.size() != 1) {
       lines.fail_file(
-          "no column of ratings; name it 'rating' in a header, or pass a file without ratings "
-          "as --likes");
+          "no column of ratings; name it 'rating' in a header or in --columns, or pass a file "
+          "without ratings as --likes");
     }
     value = others[0];
   }
-  if (kind != Value::kNone) columns.value = value;
-  if (wants_times) columns.time = time;
+  return {columns.user, columns.item, value, time};
+}
+
+inline LikesColumns given_likes_columns(const LineReader& lines, const Layout& layout,
+                                        const std::vector<std::string>& choices, Value kind) {
+  std::vector<std::optional<int>> given;
+  for (const std::string& choice : choices) {
+    const bool is_left_out = choice == "none" && given.size() >= 2;
+    given.push_back(is_left_out ? std::nullopt
+                                : std::optional(chosen_column(lines, layout, "--columns", choice)));
+    if (!is_left_out && std::ranges::count(given, given.back()) > 1)
+      lines.fail_file("--columns names a column twice");
+  }
+  given.resize(4);
+  if (choices.size() > 4 || !given[kind == Value::kRating ? 2 : 1])
+    lines.fail_file(kind == Value::kRating ? "--columns takes user,item,rating[,time]"
+                                           : "--columns takes user,item[,weight[,time]]");
+  return {*given[0], *given[1], given[2],
+          choices.size() == 4 ? given[3] : find_column(layout.header, kTimeNames)};
+}
+
+inline LikesColumns choose_likes_columns(const LineReader& lines, const Layout& layout,
+                                         const LikesFile& file, Value kind, bool wants_times,
+                                         const Notes& notes) {
+  LikesColumns columns = file.columns.empty()
+                             ? guess_likes_columns(lines, layout, kind)
+                             : given_likes_columns(lines, layout, file.columns, kind);
+  if (kind == Value::kNone) columns.value.reset();
+  if (!wants_times) columns.time.reset();
 
   const auto mention = [&](std::string_view what, std::optional<int> column) {
     return column ? fmt::format(", {} from {}", what, layout.describe(*column)) : "";

@@ -1,12 +1,10 @@
 #include "data/line_reader.hpp"
 
-#include <archive.h>
 #include <fmt/core.h>
 #include <unicode/ucnv.h>
 
 #include <algorithm>
 #include <array>
-#include <system_error>
 #include <utility>
 
 #include "data/fields.hpp"
@@ -15,127 +13,156 @@
 namespace topick {
 namespace {
 
-constexpr std::size_t kBlockBytes = 1 << 16;
 constexpr std::size_t kSampleLines = 1000;
 constexpr std::size_t kPeekBytes = 1 << 22;
+constexpr std::int64_t kMaxBlankLines = 1 << 20;
 
 std::string_view without_return(std::string_view line) {
   while (line.ends_with('\r')) line.remove_suffix(1);
   return line;
 }
 
+std::string too_many_blank_lines() {
+  return fmt::format("more than {} blank lines in a row", kMaxBlankLines);
+}
+
 }  // namespace
 
-/// Decompresses a file and decodes it, a block at a time.
-class LineReader::Source {
+/// Turns a file's bytes into UTF-8, up to its end or to the first that are not text.
+class LineReader::Decoder {
  public:
-  explicit Source(const std::string& name) : name_(name) {
-    archive_read_support_filter_bzip2(archive_.get());
-    archive_read_support_filter_gzip(archive_.get());
-    archive_read_support_filter_xz(archive_.get());
-    archive_read_support_filter_zstd(archive_.get());
-    archive_read_support_format_empty(archive_.get());
-    archive_read_support_format_raw(archive_.get());
-    check(archive_read_open_filename(archive_.get(), name.c_str(), kBlockBytes));
-    archive_entry* entry = nullptr;
-    at_end_ = check(archive_read_next_header(archive_.get(), &entry)) == ARCHIVE_EOF;
-    if (!at_end_) read_block();
+  enum class State { kReading, kAtEnd, kMisencoded, kNotText };
 
+  Decoder(Input& input, const std::string& encoding) : input_(input), bytes_(input.read()) {
     IcuStatus status;
     std::int32_t mark_length = 0;
-    const char* marked =
-        ucnv_detectUnicodeSignature(bytes_.data(), bytes_.size(), &mark_length, status);
-    bytes_.erase(0, mark_length);
-    decoder_.adoptInstead(ucnv_open(marked != nullptr ? marked : "UTF-8", status));
-    encoder_.adoptInstead(ucnv_open("UTF-8", status));
-    ucnv_setToUCallBack(decoder_.getAlias(), UCNV_TO_U_CALLBACK_STOP, nullptr, nullptr, nullptr,
+    const char* marked = bytes_.empty() ? nullptr
+                                        : ucnv_detectUnicodeSignature(bytes_.data(), bytes_.size(),
+                                                                      &mark_length, status);
+    bytes_.remove_prefix(mark_length);
+    name = marked != nullptr ? marked : encoding.empty() ? "UTF-8" : encoding;
+    from_.adoptInstead(ucnv_open(name.c_str(), status));
+    if (status.isFailure()) {
+      throw InputError(fmt::format(
+          "--encoding {} is unknown; try a name such as latin1, gb18030 or windows-1251", name));
+    }
+    to_.adoptInstead(ucnv_open("UTF-8", status));
+    ucnv_setToUCallBack(from_.getAlias(), UCNV_TO_U_CALLBACK_STOP, nullptr, nullptr, nullptr,
                         status);
     status.assertSuccess();
   }
 
-  bool at_end() const { return at_end_; }
-
-  /// Appends a block to `text`. False if it stopped early, at bytes that are not Unicode.
-  bool append_to(std::string& text) {
-    if (bytes_.empty()) read_block();
-    at_end_ = bytes_.empty();
-    const char* from = bytes_.data();
+  void append_to(std::string& text) {
+    if (bytes_.empty()) bytes_ = input_.read();
+    const bool is_last = bytes_.empty();
+    const char* const first = is_last ? "" : bytes_.data();
+    const char* from = first;
     char* to = decoded_.data();
     IcuStatus status;
-    ucnv_convertEx(encoder_.getAlias(), decoder_.getAlias(), &to, to + decoded_.size(), &from,
+    ucnv_convertEx(to_.getAlias(), from_.getAlias(), &to, to + decoded_.size(), &from,
                    from + bytes_.size(), pivot_.data(), &pivot_from_, &pivot_to_,
-                   pivot_.data() + pivot_.size(), /*reset=*/0, /*flush=*/at_end_, status);
-    text.append(decoded_.data(), to);
-    bytes_.clear();
-    return status.isSuccess();
+                   pivot_.data() + pivot_.size(), /*reset=*/0, /*flush=*/is_last, status);
+    bytes_.remove_prefix(from - first);
+
+    const std::string_view decoded(decoded_.data(), to);
+    const std::size_t zero = decoded.find('\0');
+    text += decoded.substr(0, zero);
+    if (zero != decoded.npos) {
+      state = State::kNotText;
+    } else if (status.isFailure() && status.get() != U_BUFFER_OVERFLOW_ERROR) {
+      const bool has_zeros =
+          ucnv_getMinCharSize(from_.getAlias()) == 1 && bytes_.find('\0') != bytes_.npos;
+      state = has_zeros ? State::kNotText : State::kMisencoded;
+    } else if (is_last && status.isSuccess()) {
+      state = State::kAtEnd;
+    }
   }
+
+  std::string name;
+  State state = State::kReading;
 
  private:
-  void read_block() {
-    bytes_.resize(kBlockBytes);
-    bytes_.resize(check(archive_read_data(archive_.get(), bytes_.data(), kBlockBytes)));
-  }
-
-  la_ssize_t check(la_ssize_t result) const {
-    if (result >= 0) return result;
-    const char* cause = archive_error_string(archive_.get());
-    throw InputError(fmt::format("{}: the file is unreadable, cut short or damaged{}{}", name_,
-                                 cause != nullptr ? ": " : "", cause != nullptr ? cause : ""));
-  }
-
-  std::string name_;
-  std::unique_ptr<archive, decltype(&archive_read_free)> archive_{archive_read_new(),
-                                                                  archive_read_free};
-  icu::LocalUConverterPointer decoder_;
-  icu::LocalUConverterPointer encoder_;
-  std::string bytes_;
-  std::array<char, 4 * kBlockBytes> decoded_;
+  Input& input_;
+  std::string_view bytes_;
+  icu::LocalUConverterPointer from_, to_;
+  std::array<char, 1 << 17> decoded_;
   std::array<UChar, 1024> pivot_;
   UChar* pivot_from_ = pivot_.data();
   UChar* pivot_to_ = pivot_.data();
-  bool at_end_ = false;
 };
 
-LineReader::LineReader(const std::filesystem::path& path) : name_(path) {
-  std::error_code error;
-  if (std::filesystem::is_directory(path, error)) fail_file("this is a folder; name a file");
-  if (error) fail_file(error.message());
-  source_ = std::make_unique<Source>(name_);
-  read_more();
-  // Spreadsheets on the Mac end lines with a lone return. Anywhere else, one is part of the text.
-  const std::string_view head = without_return(text_);
-  if (head.find('\n') == head.npos && head.find('\r') != head.npos) line_end_ = '\r';
+LineReader::LineReader(const std::filesystem::path& path, const std::string& encoding)
+    : own_input_(std::make_unique<Input>(path)) {
+  open(own_input_->one_file(), encoding);
 }
 
+LineReader::LineReader(Input& input, const std::string& encoding) { open(input, encoding); }
+
+LineReader::LineReader(const LineReader& owner, const Block& block)
+    : name_(owner.name_),
+      unread_(block.text),
+      decoded_(block.start + std::ssize(block.text)),
+      stop_(block.end),
+      line_end_(owner.line_end_) {}
+
 LineReader::~LineReader() = default;
+
+void LineReader::open(Input& input, const std::string& encoding) {
+  name_ = input.name();
+  decoder_ = std::make_unique<Decoder>(input, encoding);
+  read_more();
+  // Spreadsheets on the Mac end lines with a lone return. Anywhere else, one is part of the text.
+  const std::string_view head = without_return(unread_);
+  const auto count = [&](char c) { return std::ranges::count(head, c); };
+  if (head.find('\r') < head.find('\n') && head.find("\r\n") == head.npos &&
+      count('\r') > count('\n'))
+    line_end_ = '\r';
+}
 
 std::optional<std::string_view> LineReader::next() {
   const std::optional<std::size_t> end = find_end(0);
   if (!end) return std::nullopt;
-  const std::string_view line = unread().substr(0, *end);
-  position_ = std::min(position_ + *end + 1, text_.size());
-  ++line_number_;
+  const std::string_view line = unread_.substr(0, *end);
+  skip(std::min(*end + 1, unread_.size()), 1);
   return without_return(line);
 }
 
 std::optional<std::string_view> LineReader::next_filled() {
-  std::optional<std::string_view> line = next();
-  while (line && trimmed(*line).empty()) line = next();
-  return line;
+  for (std::int64_t blank = 0; offset() < stop_; ++blank) {
+    const std::optional<std::string_view> line = next();
+    if (!line || !after_blanks(*line).empty()) return line;
+    if (blank == kMaxBlankLines) fail(too_many_blank_lines());
+  }
+  return std::nullopt;
+}
+
+std::string_view LineReader::rest() {
+  while (read_more()) {
+    if (unread_.size() > kMaxLineBytes)
+      fail_file(fmt::format("the text is longer than {} MiB; split it", kMaxLineBytes >> 20));
+  }
+  return unread_;
 }
 
 std::vector<std::string_view> LineReader::peek(std::size_t count) {
   std::vector<std::pair<std::size_t, std::size_t>> spans;  // reading on moves the text
+  std::int64_t blank = 0;
   for (std::size_t start = 0; spans.size() < count && (spans.size() < 2 || start < kPeekBytes);) {
     const std::optional<std::size_t> end = find_end(start);
     if (!end) break;
-    const std::string_view line = without_return(unread().substr(start, *end - start));
-    if (!trimmed(line).empty()) spans.emplace_back(start, line.size());
+    const std::string_view line = without_return(unread_.substr(start, *end - start));
+    if (!after_blanks(line).empty()) {
+      spans.emplace_back(start, line.size());
+      blank = 0;
+    } else if (++blank > kMaxBlankLines || start > kMaxLineBytes) {
+      if (!spans.empty()) break;
+      throw InputError(name_, line_number_at(start), too_many_blank_lines());
+    }
     start = *end + 1;
   }
   std::vector<std::string_view> lines;
   lines.reserve(spans.size());
-  for (const auto& [start, length] : spans) lines.push_back(unread().substr(start, length));
+  for (const auto& [start, length] : spans) lines.push_back(unread_.substr(start, length));
   return lines;
 }
 
@@ -143,6 +170,25 @@ std::vector<std::string_view> LineReader::sample() {
   std::vector<std::string_view> lines = peek(kSampleLines);
   if (lines.empty()) fail_file("the file is empty");
   return lines;
+}
+
+std::vector<LineReader::Block> LineReader::blocks(std::size_t count, std::size_t bytes) {
+  while (unread_.size() < count * bytes && read_more()) continue;
+  std::vector<Block> blocks;
+  for (std::size_t start = 0; start < unread_.size() && blocks.size() < count;) {
+    const std::size_t line_end = unread_.find(line_end_, start + bytes);
+    if (line_end == unread_.npos && start > 0) break;
+    const std::size_t end = line_end == unread_.npos ? unread_.size() : line_end + 1;
+    blocks.push_back({offset() + static_cast<std::int64_t>(start),
+                      offset() + static_cast<std::int64_t>(end), unread_.substr(start)});
+    start = end;
+  }
+  return blocks;
+}
+
+void LineReader::read_ahead(std::size_t bytes) {
+  while (ahead_.size() < bytes && decoder_->state == Decoder::State::kReading)
+    decoder_->append_to(ahead_);
 }
 
 void LineReader::fail(const std::string& cause) const {
@@ -158,17 +204,17 @@ void LineReader::fail_file(const std::string& cause) const {
   throw InputError(name_ + ": " + cause);
 }
 
-void LineReader::fail_ahead(std::size_t offset, const std::string& cause) const {
-  const std::int64_t lines_before = std::ranges::count(unread().substr(0, offset), line_end_);
-  throw InputError(name_, line_number_ + lines_before + 1, cause);
+std::int64_t LineReader::line_number_at(std::size_t place) const {
+  return line_number_ + std::ranges::count(unread_.substr(0, place), line_end_) + 1;
 }
 
 std::optional<std::size_t> LineReader::find_end(std::size_t start) {
   for (std::size_t searched = start;;) {
-    const std::size_t end = unread().find(line_end_, searched);
-    searched = std::max(start, std::min(end, unread().size()));
+    const std::size_t end = unread_.find(line_end_, searched);
+    searched = std::max(start, std::min(end, unread_.size()));
     if (searched - start > kMaxLineBytes) {
-      fail_ahead(start, fmt::format("the line is longer than {} MiB", kMaxLineBytes >> 20));
+      throw InputError(name_, line_number_at(start),
+                       fmt::format("the line is longer than {} MiB", kMaxLineBytes >> 20));
     }
     if (end != std::string_view::npos) return end;
     if (!read_more()) return searched > start ? std::optional(searched) : std::nullopt;
@@ -176,15 +222,28 @@ std::optional<std::size_t> LineReader::find_end(std::size_t start) {
 }
 
 bool LineReader::read_more() {
-  if (source_->at_end()) return false;
-  text_.erase(0, std::exchange(position_, 0));
-  const std::size_t old_size = text_.size();
-  const bool valid = source_->append_to(text_);
-  if (const std::size_t zero = text_.find('\0', old_size); zero != std::string::npos) {
-    fail_ahead(zero, "a zero byte: this is not text; save it as UTF-8 text or CSV");
+  if (!decoder_) fail("the row goes on beyond the block");
+  read_ahead(1);
+  if (!ahead_.empty()) {
+    text_.erase(0, text_.size() - unread_.size());
+    // Doubling from just below the limit would hold a refused line twice.
+    if (text_.size() > kMaxLineBytes / 4 && text_.capacity() < kMaxLineBytes)
+      text_.reserve(2 * kMaxLineBytes);
+    unread_ = text_ += ahead_;
+    decoded_ += std::ssize(ahead_);
+    ahead_.clear();
+    return true;
   }
-  if (!valid) fail_ahead(text_.size(), "bytes that are not valid Unicode; save the file as UTF-8");
-  return true;
+  if (decoder_->state == Decoder::State::kAtEnd) return false;
+  if (decoder_->state == Decoder::State::kNotText) {
+    throw NotText(name_, line_number_at(unread_.size()),
+                  "a zero byte: this is not text; save it as text or CSV, or if it is UTF-16 "
+                  "without a byte-order mark pass --encoding utf-16le");
+  }
+  throw InputError(name_, line_number_at(unread_.size()),
+                   fmt::format("bytes that are not valid {}; name the file's encoding with "
+                               "--encoding, such as latin1, gb18030 or windows-1251",
+                               decoder_->name));
 }
 
 }  // namespace topick

@@ -11,26 +11,51 @@
 
 namespace topick {
 
+constexpr std::size_t kMaxColumns = 20'000;
+
 /// Cuts lines into fields, and trims those that are not quoted. A field counts as quoted only if
 /// it is so from end to end, so that `"Weird Al" Yankovic` stays as it is.
 class Splitter {
  public:
-  /// A space stands for any run of blanks, and allows no quoting.
+  /// A space stands for any run of blanks, and allows no quoting. A colon stands for two.
   explicit Splitter(char separator) : separator_(separator) {}
 
-  /// The fields of the last split, which last no longer than its line.
+  /// The fields of the last split, which last no longer than its line. Splitting stops at the first
+  /// beyond kMaxColumns.
   std::vector<std::string_view> fields;
+
+  /// The quick way for the line that `text` starts with, if it has `width` fields, each filled and
+  /// free of blanks and quotes. Returns the line's length with its end, or else 0.
+  std::size_t split_simple(std::string_view text, std::size_t width) {
+    fields.resize(width);
+    std::string_view rest = text;
+    for (std::string_view* field = fields.data();; ++field) {
+      const std::size_t length = find_stop(rest, separator_);
+      if (length == 0 || length + 2 > rest.size()) return 0;
+      *field = {rest.data(), length};
+      rest.remove_prefix(length);
+      if (field == &fields.back()) break;
+      if (rest[0] != separator_ || (separator_ == ':' && rest[1] != ':')) return 0;
+      pass_separator(rest);
+    }
+    const std::size_t end = rest[0] == '\r' ? 1 : 0;
+    return rest[end] == '\n' ? text.size() - rest.size() + end + 1 : 0;
+  }
 
   /// Takes quotes for ordinary characters.
   void split_plain(std::string_view line) {
     fields.clear();
-    if (separator_ == ' ') {
-      for (auto piece = take_piece(line); !piece.empty(); piece = take_piece(line))
-        fields.push_back(piece);
-      return;
-    }
+    if (separator_ == ' ') line = trimmed(line);
     do {
       fields.push_back(take_plain(line));
+    } while (fields.size() <= kMaxColumns && pass_separator(line));
+  }
+
+  /// Calls `take(field)` for each field of a line that may have any number.
+  void for_each(std::string_view line, auto take) {
+    do {
+      text_.clear();
+      take(separator_ != ' ' && take_quoted(line, nullptr) ? text_ : take_plain(line));
     } while (pass_separator(line));
   }
 
@@ -42,7 +67,7 @@ class Splitter {
     do {
       if (!take_quoted(line, more)) text_ += take_plain(line);
       ends_.push_back(text_.size());
-    } while (pass_separator(line));
+    } while (ends_.size() <= kMaxColumns && pass_separator(line));
     fields.clear();
     for (std::size_t start = 0; const std::size_t end : ends_) {
       fields.push_back(std::string_view(text_).substr(start, end - start));
@@ -51,9 +76,13 @@ class Splitter {
   }
 
  private:
-  static bool pass_separator(std::string_view& rest) {
+  std::string_view separator() const {
+    return separator_ == ':' ? "::" : std::string_view(&separator_, 1);
+  }
+
+  bool pass_separator(std::string_view& rest) const {
     if (rest.empty()) return false;
-    rest.remove_prefix(1);
+    rest.remove_prefix(separator().size());
     return true;
   }
 
@@ -62,7 +91,9 @@ class Splitter {
   }
 
   std::string_view take_plain(std::string_view& rest) const {
-    const std::string_view field = rest.substr(0, rest.find(separator_));
+    if (separator_ == ' ') return take_piece(rest);
+    const std::string_view field =
+        rest.substr(0, separator_ == ':' ? rest.find("::") : rest.find(separator_));
     rest.remove_prefix(field.size());
     return trimmed(field);
   }
@@ -89,7 +120,7 @@ class Splitter {
         rest.remove_prefix(quote + 2);
       } else {
         rest = after_spaces(rest.substr(quote + 1));
-        if (!rest.empty() && rest.front() != separator_) break;
+        if (!rest.empty() && !rest.starts_with(separator())) break;
         line = rest;
         return true;
       }

@@ -1,5 +1,7 @@
 #include "data/table.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <span>
 #include <utility>
@@ -11,12 +13,19 @@ namespace {
 
 constexpr int kMaxTitleLines = 10;
 constexpr int kMaxJsonKeys = 1000;
-
-bool has_digit(std::string_view text) { return std::ranges::any_of(text, is_digit); }
+constexpr std::size_t kMaxSampleFields = 1 << 18;
+constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 
 /// A tab if there is one. Otherwise what ends the first field, as text may hold the other mark.
 char separator_of(std::string_view line, char otherwise) {
   if (trimmed(line).find('\t') != line.npos || line.ends_with('\t')) return '\t';
+  // Ids hold bars and colons too, as in `auth0|17`. In MovieLens they follow a number.
+  std::string_view rest = line;
+  const bool after_number = take_digits(rest) >= 0;
+  if (after_number && rest.starts_with("::")) return ':';
+  if (after_number && rest.starts_with('|')) return '|';
+  if (line.find_first_of(",; ") == line.npos && line.find("::") != line.npos) return ':';
+  if (line.find_first_of(",; ") == line.npos && line.find('|') != line.npos) return '|';
   bool quoted = false;
   for (const char c : line) {
     quoted ^= c == '"';
@@ -60,10 +69,9 @@ Layout json_layout(LineReader& lines, std::span<const std::string_view> sample, 
   if (const auto fault = row.parse(sample[comments])) lines.fail_in_sample(comments, *fault);
   for (const std::string_view line : sample.subspan(comments)) {
     if (row.parse(line)) break;
-    for (std::int32_t key = 0; key < row.keys.size() && layout.header.size() < kMaxJsonKeys;
-         ++key) {
-      if (std::ranges::count(layout.header, row.keys[key]) == 0)
-        layout.header.emplace_back(row.keys[key]);
+    for (const auto& [key, value] : row.fields) {
+      if (layout.header.size() < kMaxJsonKeys && std::ranges::count(layout.header, key) == 0)
+        layout.header.emplace_back(key);
     }
   }
   layout.width = std::ssize(layout.header);
@@ -83,11 +91,10 @@ bool stands_out(const Row& first, const Layout& below, int id_columns) {
 }  // namespace
 
 std::string plain_name(std::string_view name) {
-  std::string plain;
-  for (const char c : name) {
-    if (c >= 'A' && c <= 'Z') plain += static_cast<char>(c - 'A' + 'a');
-    if ((c >= 'a' && c <= 'z') || is_digit(c) || (c & 0x80) != 0) plain += c;
-  }
+  constexpr std::size_t kMaxNameBytes = 1000;
+  std::string plain = lower_case(name.substr(0, kMaxNameBytes));
+  std::erase_if(plain,
+                [](char c) { return (c < 'a' || c > 'z') && !is_digit(c) && (c & 0x80) == 0; });
   return plain;
 }
 
@@ -123,6 +130,26 @@ std::string Layout::describe_ignored(std::span<const std::optional<int>> taken) 
   return text;
 }
 
+std::string names_among(std::span<const std::string> choices) {
+  std::string names;
+  for (const std::string& choice : choices) {
+    if (!to_number<int>(choice)) names += plain_name(choice) + ' ';
+  }
+  return names;
+}
+
+int chosen_column(const LineReader& lines, const Layout& layout, std::string_view option,
+                  const std::string& choice) {
+  if (const auto exact = std::ranges::find(layout.header, choice); exact != layout.header.end())
+    return exact - layout.header.begin();
+  if (const auto position = to_number<int>(choice); position >= 1 && position <= layout.width)
+    return *position - 1;
+  if (const auto column = find_column(layout.header, plain_name(choice))) return *column;
+  lines.fail_file(fmt::format(
+      "{} {} is no column; give a position from 1 to {}{}{}", option, excerpt(choice), layout.width,
+      layout.header.empty() ? "" : ", or one of ", fmt::join(layout.header, ", ")));
+}
+
 Layout find_layout(LineReader& lines, const LayoutHints& hints) {
   const std::vector<std::string_view> sample = lines.sample();
   if (opens_with(sample[0], '[', "{")) {
@@ -149,8 +176,10 @@ Layout find_layout(LineReader& lines, const LayoutHints& hints) {
               .header = row,
               .width = static_cast<int>(row.size())};
   }
-  for (const std::string_view line : std::span(sample).subspan(layout.lines_above + 1)) {
+  for (std::size_t fields = 0;
+       const std::string_view line : std::span(sample).subspan(layout.lines_above + 1)) {
     Row row = row_of(line, layout.separator);
+    if ((fields += row.size()) > kMaxSampleFields) break;
     if (!std::ranges::all_of(row, is_empty)) layout.sample.push_back(std::move(row));
   }
   if (most_names == 0 && !stands_out(layout.header, layout, hints.id_columns)) {
@@ -172,17 +201,32 @@ void skip_lines_above(LineReader& lines, const Layout& layout, const Notes& note
                     count_of(layout.lines_above, "line")));
 }
 
-TableReader::TableReader(LineReader& lines, const Layout& layout, std::string remedy, Notes notes)
-    : lines_(lines),
-      layout_(layout),
-      remedy_(std::move(remedy)),
-      notes_(std::move(notes)),
-      splitter_(layout.separator) {
-  skip_lines_above(lines, layout, notes_);
+void skip_header(LineReader& lines, const Layout& layout, const Notes& notes) {
+  skip_lines_above(lines, layout, notes);
   if (!layout.is_json && !layout.header.empty()) lines.next_filled();
 }
 
-bool TableReader::next() {
+void Skipped::add(const Skipped& later) {
+  repeated_headers += later.repeated_headers;
+  if (late_key.empty()) late_key = later.late_key;
+}
+
+void Skipped::note(const LineReader& lines, const Notes& notes) const {
+  if (repeated_headers > 0)
+    notes(
+        fmt::format("{}: skipped {}", lines.name(), count_of(repeated_headers, "repeated header")));
+  if (!late_key.empty())
+    notes(fmt::format("{}: skipped keys that the first lines lack, such as {}", lines.name(),
+                      late_key));
+}
+
+bool TableReader::repeats_header() const {
+  std::vector<std::string_view> fields = splitter_.fields;
+  if (fields[0].starts_with(kByteOrderMark)) fields[0].remove_prefix(kByteOrderMark.size());
+  return std::ranges::equal(fields, layout_.header);
+}
+
+bool TableReader::next_with_care() {
   std::vector<std::string_view>& fields = splitter_.fields;
   while (const std::optional<std::string_view> line = lines_.next_filled()) {
     line_number_ = lines_.line_number();
@@ -191,28 +235,25 @@ bool TableReader::next() {
       return true;
     }
     split_text(*line);
+    if (fields.size() > kMaxColumns)
+      fail(fmt::format("more than {} fields; {}", kMaxColumns, remedy_));
     if (std::ranges::all_of(fields, is_empty)) continue;
     while (std::ssize(fields) > layout_.width && fields.back().empty()) fields.pop_back();
     if (std::ssize(fields) != layout_.width) {
       fail(fmt::format("{} where the table has {}; {}", count_of(std::ssize(fields), "field"),
                        layout_.width, remedy_));
     }
-    if (!std::ranges::equal(fields, layout_.header)) return true;
-    ++repeated_headers_;  // left by joining files
+    if (!is_header()) return true;
+    ++skipped.repeated_headers;
   }
-  note_skipped();
   return false;
 }
 
-std::string_view TableReader::id(int column) const {
+void TableReader::check_id(int column) const {
   const std::string_view field = (*this)[column];
   if (field.empty()) fail(fmt::format("no id in {}", layout_.describe(column)));
-  if (lines_.line_number() != line_number_ || layout_.is_json) {
-    if (field.find('\n') != field.npos) {
-      fail(fmt::format("{} holds a list or several lines, not one id", layout_.describe(column)));
-    }
-  }
-  return field;
+  if ((lines_.line_number() != line_number_ || layout_.is_json) && field.find('\n') != field.npos)
+    fail(fmt::format("{} holds a list or several lines, not one id", layout_.describe(column)));
 }
 
 void TableReader::fail(const std::string& cause) const {
@@ -221,13 +262,15 @@ void TableReader::fail(const std::string& cause) const {
 
 void TableReader::split_json(std::string_view line) {
   if (const auto fault = json_.parse(line)) fail(*fault);
+  const Row& header = layout_.header;
   splitter_.fields.assign(layout_.width, {});
-  for (std::int32_t key = 0; key < json_.keys.size(); ++key) {
-    const auto column = std::ranges::find(layout_.header, json_.keys[key]);
-    if (column != layout_.header.end()) {
-      splitter_.fields[column - layout_.header.begin()] = json_.values[key];
-    } else if (late_key_.empty()) {
-      late_key_ = fmt::format("{} in line {}", excerpt(json_.keys[key]), line_number_);
+  auto column = header.begin();  // Keys mostly come in the order of the first line's.
+  for (const auto& [key, value] : json_.fields) {
+    if (column == header.end() || *column != key) column = std::ranges::find(header, key);
+    if (column != header.end()) {
+      splitter_.fields[column++ - header.begin()] = value;
+    } else if (skipped.late_key.empty()) {
+      skipped.late_key = excerpt(key);
     }
   }
 }
@@ -246,15 +289,6 @@ void TableReader::split_text(std::string_view line) {
   if (!ahead.empty() && !is_whole(ahead[0])) return splitter_.split(line_copy_, &lines_);
   splitter_.split(line_copy_);
   if (std::ssize(splitter_.fields) != layout_.width) splitter_.split_plain(line_copy_);
-}
-
-void TableReader::note_skipped() const {
-  const auto note = [&](const std::string& what) {
-    notes_(fmt::format("{}: skipped {}", lines_.name(), what));
-  };
-
-  if (repeated_headers_ > 0) note(count_of(repeated_headers_, "repeated header"));
-  if (!late_key_.empty()) note("keys that the first lines lack, such as " + late_key_);
 }
 
 }  // namespace topick

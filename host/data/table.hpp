@@ -52,45 +52,84 @@ struct LayoutHints {
   std::function<int(const Row&)> names_in;
   /// How many columns at the left hold ids, if there are no names to go by.
   int id_columns = 1;
-  /// For a file with no tab, comma or semicolon.
+  /// For a file that shows no other.
   char default_separator = '\t';
 };
+
+/// The names among `choices`, which may also be positions, as `find_column` takes them.
+std::string names_among(std::span<const std::string> choices);
+
+/// The column that an option names, or gives by its position from 1.
+int chosen_column(const LineReader& lines, const Layout& layout, std::string_view option,
+                  const std::string& choice);
 
 /// Looks ahead, and reads nothing.
 Layout find_layout(LineReader& lines, const LayoutHints& hints);
 
 void skip_lines_above(LineReader& lines, const Layout& layout, const Notes& notes);
 
-/// Reads the rows below the header. Blank rows are skipped, and others have the layout's width.
+/// Moves to the first row.
+void skip_header(LineReader& lines, const Layout& layout, const Notes& notes);
+
+/// What reading a table has passed over.
+struct Skipped {
+  std::int64_t repeated_headers = 0;
+  std::string late_key;  ///< the first that the layout lacks
+
+  void add(const Skipped& later);
+  void note(const LineReader& lines, const Notes& notes) const;
+};
+
+/// Reads rows. Blank ones are skipped, and others have the layout's width.
 class TableReader {
  public:
   /// `remedy` ends the message about a row of another width.
-  TableReader(LineReader& lines, const Layout& layout, std::string remedy, Notes notes);
+  TableReader(LineReader& lines, const Layout& layout, std::string_view remedy)
+      : lines_(lines), layout_(layout), remedy_(remedy), splitter_(layout.separator) {}
 
-  bool next();
+  bool next() {
+    const std::size_t length =
+        layout_.is_json ? 0 : splitter_.split_simple(lines_.at_hand(), layout_.width);
+    is_simple_ = length > 0 && !is_header();
+    if (!is_simple_) return next_with_care();
+    lines_.skip(length, 1);
+    line_number_ = lines_.line_number();
+    return true;
+  }
+
   std::string_view operator[](int column) const { return splitter_.fields[column]; }
   /// The field, which must be fit for an id.
-  std::string_view id(int column) const;
+  std::string_view id(int column) const {
+    if (!is_simple_) check_id(column);
+    return (*this)[column];
+  }
 
   /// Where the row starts.
   std::int64_t line_number() const { return line_number_; }
   [[noreturn]] void fail(const std::string& cause) const;
 
+  Skipped skipped;
+
  private:
+  /// Joining files leaves their headers among the rows, each perhaps with a byte-order mark.
+  bool is_header() const {
+    return !layout_.header.empty() && splitter_.fields.back().ends_with(layout_.header.back()) &&
+           repeats_header();
+  }
+  bool repeats_header() const;
+  bool next_with_care();
+  void check_id(int column) const;
   void split_json(std::string_view line);
   void split_text(std::string_view line);
-  void note_skipped() const;
 
   LineReader& lines_;
   const Layout& layout_;
-  std::string remedy_;
-  Notes notes_;
+  std::string_view remedy_;
   Splitter splitter_;
   JsonRow json_;
   std::string line_copy_;
   std::int64_t line_number_ = 0;
-  std::int64_t repeated_headers_ = 0;
-  std::string late_key_;
+  bool is_simple_ = false;
 };
 
 }  // namespace topick

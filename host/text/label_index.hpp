@@ -35,6 +35,12 @@ class LabelIndex {
     return *numbers_.insert(size() - 1).first;
   }
 
+  /// -1 if `label` is absent.
+  std::int32_t find(std::string_view label) const {
+    const auto found = numbers_.find(label);
+    return found != numbers_.end() ? *found : -1;
+  }
+
   std::int32_t size() const { return labels_.size(); }
   std::string_view operator[](std::int32_t number) const { return labels_[number]; }
   Labels release() && { return std::move(labels_); }

@@ -37,6 +37,7 @@ struct Corpus {
   TextSettings text;
   bool numbered_documents = false;  ///< the source had no ids, so they are positions from 0
   bool numbered_words = false;      ///< likewise for words: LDA-C without a vocabulary
+  Labels labels;  ///< a class for each document, such as its folder's name, or none
 };
 
 /// Who likes what. Every user and every item has at least one like.

@@ -74,7 +74,7 @@ TEST_F(ReadDocuments, MergesOnlyIdenticalRows) {
 TEST_F(ReadDocuments, NamesTheLineOfABadRow) {
   EXPECT_THAT(read("id,text\n1,\"tea\ncup\"\n2,oak, elm\n"), HasSubstr("docs:4: 3 fields"));
   EXPECT_THAT(read("id,text\n1,\"tea\n2,\"oak\"\n"), HasSubstr("docs:2: a quoted field"));
-  EXPECT_THAT(read("tea\ncaf\xE9\noak\n"), HasSubstr("docs:2: bytes that are not valid Unicode"));
+  EXPECT_THAT(read("tea\ncaf\xE9\noak\n"), HasSubstr("docs:2: bytes that are not valid UTF-8"));
   EXPECT_THAT(read("Export\n{\"text\":\"tea\"}\n{\"text\":\"oak\"}"), HasSubstr("docs:1: "));
   EXPECT_THAT(read("id,text\n"), HasSubstr("no rows"));
 }
@@ -105,9 +105,10 @@ TEST_F(ReadDocuments, KeepsTheWordIdsOfLdaC) {
 
 TEST_F(ReadDocuments, RefusesBadLdaC) {
   for (const char* line : {"2 0:1", "x 0:1", "1 0", "1 -1:1", "1 0:-1", "1 0:0.5", "1 0:nan",
-                           "1 2000000000:1", "1 0:16777217", "2 0:16777216 0:1"}) {
+                           "1 2000000000:1", "1 0:16777217"}) {
     EXPECT_THAT(read("1 0:1\n"s + line), HasSubstr("docs:2: ")) << line;
   }
+  EXPECT_THAT(read("1 0:1\n2 0:16777216 0:1"), HasSubstr("counts in document 1 add up"));
 }
 
 TEST_F(ReadDocuments, MapsNewDocumentsToAModelsWords) {

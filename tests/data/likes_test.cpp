@@ -112,7 +112,7 @@ TEST_F(ReadLikes, ReadsLinesThatStartWithTheirLength) {
   EXPECT_EQ(read("1 5\n2 6 7\n", LikesFormat::kLists), "1: 5 | 2: 6 7");
   std::string cut;
   for (int i = 0; i < 20; ++i) cut += "4 1 2 3 4\n";
-  EXPECT_THAT(read(cut + "4 1"), HasSubstr("likes:21: other lines start with their number"));
+  EXPECT_THAT(read(cut + "4 1"), HasSubstr("likes:21: the line does not start with its number"));
 }
 
 TEST_F(ReadLikes, DecodesUtf16AcrossBlocks) {
@@ -133,7 +133,7 @@ TEST_F(ReadLikes, DecompressesAndRefusesCutArchives) {
     EXPECT_EQ(read(bytes), expected) << filter;
     EXPECT_THAT(read(bytes.substr(0, bytes.size() - 30)), HasSubstr("cut short")) << filter;
   }
-  EXPECT_THAT(read(text + "a,\xC0\n"), HasSubstr("likes:20001: bytes that are not valid Unicode"));
+  EXPECT_THAT(read(text + "a,\xC0\n"), HasSubstr("likes:20001: bytes that are not valid UTF-8"));
 }
 
 TEST_F(ReadLikes, ReadsAPipe) {

@@ -48,8 +48,10 @@ struct Ground {
       place = std::move(read.data);
       timed.times = std::move(read.times);
     };
-    if (wanted.likes) keep(timed.data.likes, read_timed_likes(files.likes, notes));
-    if (wanted.ratings) keep(timed.data.ratings, read_timed_ratings(files.ratings, notes));
+    if (wanted.likes)
+      keep(timed.data.likes, read_timed_likes(files.feedback_in(files.likes.path), notes));
+    if (wanted.ratings)
+      keep(timed.data.ratings, read_timed_ratings(files.feedback_in(files.ratings), notes));
     return timed;
   }
 

@@ -26,9 +26,12 @@ struct SplitCall {
     for (const auto& path : split_paths(folder, settings)) files.refuse_to_overwrite(path);
     if (given.documents && (given.likes || given.ratings))
       notes("the documents are not split: train on all of them");
-    if (given.likes) return write_split(read_timed_likes(files.likes, notes), settings, folder);
+    if (given.likes)
+      return write_split(read_timed_likes(files.feedback_in(files.likes.path), notes), settings,
+                         folder);
     if (given.ratings)
-      return write_split(read_timed_ratings(files.ratings, notes), settings, folder);
+      return write_split(read_timed_ratings(files.feedback_in(files.ratings), notes), settings,
+                         folder);
     return std::visit([&](const auto& read) { return write_split(read, settings, folder); },
                       read_documents_as_given(files.documents, notes));
   }
@@ -61,7 +64,7 @@ struct Evaluate {
 
   TestData read(const Model& model, const Notes& notes) const {
     DataFiles feedback = files;
-    feedback.documents = {};
+    feedback.documents.path.clear();
     TestData test{feedback.read({}, notes)};
     if (new_items && !files.given().documents) throw InputError("--new-items needs --docs");
     if (files.given().documents) {
@@ -70,12 +73,13 @@ struct Evaluate {
     }
     if ((new_items || !candidates.empty() || !known.empty()) && feedback.given() == Inputs{})
       throw InputError("--candidates, --known and --new-items need --likes or --ratings");
-    if (!candidates.empty()) test.catalogue.candidates = read_item_ids(candidates);
+    if (!candidates.empty())
+      test.catalogue.candidates = read_item_ids(candidates, files.documents.encoding);
     if (known.empty()) return test;
     if (Scorer(model).of_ratings) {
-      test.known.ratings = read_ratings(known, notes);
+      test.known.ratings = read_ratings(files.feedback_in(known), notes);
     } else {
-      test.known.likes = read_likes({known, files.likes.format}, notes);
+      test.known.likes = read_likes(files.feedback_in(known), notes);
     }
     return test;
   }

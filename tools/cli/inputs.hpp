@@ -10,8 +10,13 @@
 
 namespace topick::cli {
 
+constexpr const char* kDocumentsHelp =
+    "A table, lines of text, a folder or archive, or bags of words";
+
 /// Adds --docs, which it returns, and the flags that say how to read it.
 Flag declare_documents(Flags flags, DocumentsFile& file, const std::string& help);
+/// Likewise for --pairs.
+Flag declare_pairs(Flags flags, LikesFile& file, const std::string& help);
 /// Adds a flag for each of a model's options.
 void declare_options(Flags flags, const ModelInfo& model, Options& options);
 /// Adds the positional FILE.
@@ -25,7 +30,12 @@ struct DataFiles {
   /// Adds the flags for stop words and pruning.
   void declare_text(Flags flags);
 
+  /// Applies --format to the file or files that can have it.
+  void set_format(const std::string& name);
+
   Inputs given() const;
+  /// A file of likes or ratings, to be read as the flags say.
+  LikesFile feedback_in(const std::filesystem::path& path) const;
   /// Throws InputError if `output` is one of the files.
   void refuse_to_overwrite(const std::filesystem::path& output) const;
   /// Reads what was given. Unless it is among `wanted`, --docs gives only titles.

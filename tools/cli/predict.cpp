@@ -29,7 +29,7 @@ void note_fallbacks(const std::vector<Prediction>& predictions, const Notes& not
 struct Predict {
   void declare(Flags flags) {
     declare_model_file(flags, file);
-    flags.path("--pairs", pairs_file, "A table of users and items").required();
+    declare_pairs(flags, pairs_file, "A table of users and items").required();
     flags.toggle("--mark-fallbacks", mark_fallbacks,
                  "Add a column to CSV that names unknown users and items");
   }
@@ -53,7 +53,8 @@ struct Predict {
     results.finish();
   }
 
-  std::filesystem::path file, pairs_file;
+  std::filesystem::path file;
+  LikesFile pairs_file;
   bool mark_fallbacks = false;
 };
 

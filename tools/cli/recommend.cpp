@@ -43,7 +43,8 @@ Catalogue read_catalogue(const Recommend& call, const Model& model, const Notes&
         read_new_documents(call.new_items, vocabulary_of(model), model.parts().text, notes);
   }
   if (call.only_new) catalogue.candidates = catalogue.new_items->ids;
-  if (!call.candidates.empty()) catalogue.candidates = read_item_ids(call.candidates);
+  if (!call.candidates.empty())
+    catalogue.candidates = read_item_ids(call.candidates, call.new_items.encoding);
   return catalogue;
 }
 

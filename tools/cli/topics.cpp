@@ -80,7 +80,7 @@ void ShowTopics::run(const Common& common) const {
 struct Infer {
   void declare(Flags flags) {
     declare_model_file(flags, file);
-    declare_documents(flags, documents, "A table of documents, lines of text, or LDA-C").required();
+    declare_documents(flags, documents, kDocumentsHelp).required();
   }
   void run(const Common& common) const;
 
