@@ -1,0 +1,1 @@
+"""Runs topick and its peers on the same data. See docs/benchmark.md."""

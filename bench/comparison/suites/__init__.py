@@ -1,0 +1,1 @@
+"""Each suite measures one cell at a time, and yields its rows."""
