@@ -86,9 +86,11 @@ class Store:
 
         def write(path: Path) -> None:
             items = np.load(self.split(source, "likes").folder / "columns.npy")
-            abstracts = Source("abstracts", (items[-1] + 2) / CORPUS_SHAPES["abstracts"])
-            texts = self._whole(source if "docs" in source.kinds else abstracts, "docs")
-            write_ldac(path, texts[items])
+            if "docs" in source.kinds:
+                write_ldac(path, self._whole(source, "docs")[items])
+            else:
+                abstracts = Source("abstracts", (len(items) + 0.5) / CORPUS_SHAPES["abstracts"])
+                write_ldac(path, self._whole(abstracts, "docs"))
 
         return self.cached(source, "items.ldac", write)
 

@@ -6,11 +6,12 @@ from typing import Literal
 
 from .cell import Case, Cell
 from .rows import Row
-from .sources import Kind, Source
+from .sources import CATALOGUE, Kind, Source
 from .suites import commands, kernels, lists, races
 
 SMOKE_SCALE = 0.05
 SMOKE_RANK = 16
+FULL_SCALES = {"abstracts": 0.1}  # all of PubMed's shape is only for a card
 
 
 @dataclass(frozen=True)
@@ -39,7 +40,7 @@ SUITES = {
             "citeulike-a": TOPICS,
             "20news": (100,),
             "nips": (1000,),
-            "ungdc": (1000,),
+            "ungdc": (100,),
             "news:0.004": (1000,),
             "abstracts:0.0005": (),
         },
@@ -55,7 +56,7 @@ SUITES = {
     "top-k": Suite(
         lists.top_k, {"likes"}, (64, 128), {"citeulike-a": (64,), "netflix:0.02": (128,)}
     ),
-    "one-user": Suite(lists.one_user, set(), (64,), {"sparse": (64,)}),
+    "one-user": Suite(lists.one_user, set(), (64,), {CATALOGUE: (64,)}),
     "read": Suite(
         kernels.read,
         ANY,
@@ -117,7 +118,10 @@ class Selection:
         if self.size == "full" or not self.has_public_data:
             sets = {s: tuple(sorted({*ranks, *suite.ranks})) for s, ranks in sets.items()}
         if self.size == "full":
-            sets = {Source(source.name): ranks for source, ranks in sets.items()}
+            sets = {
+                Source(s.name, max(s.scale, FULL_SCALES.get(s.name, 1))): ranks
+                for s, ranks in sets.items()
+            }
         if self.size == "smoke":
             sets = {s.times(SMOKE_SCALE): (SMOKE_RANK,) for s in sets if s.generated}
         if self.sets:
@@ -129,7 +133,7 @@ class Selection:
     def _threads(self, suite: Suite) -> list[int]:
         if suite.threads == "most":
             return [max(self.threads or [self.cores])]
-        counts = self.threads or sorted({1, min(2, self.cores)})
+        counts = self.threads or ([1] if self.size == "smoke" or self.cores == 1 else [1, 2])
         return counts if suite.threads == "each" else [min(counts)]
 
     @staticmethod

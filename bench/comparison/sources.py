@@ -18,6 +18,7 @@ Kind = Literal["docs", "likes", "ratings"]  # as in topick's flags
 
 CORPUS_SHAPES = {"news": 300_000, "abstracts": 8_200_000}  # documents at scale 1
 LIKES_SHAPES = ("netflix", "million", "sparse")
+CATALOGUE = "catalogue"  # a million items, which one suite makes for itself
 
 
 def newsgroup_posts(folder: Path) -> list[str]:
@@ -73,13 +74,15 @@ class Source:
 
     @property
     def generated(self) -> bool:
-        return self.name in CORPUS_SHAPES or self.name in LIKES_SHAPES
+        return self.name in (*CORPUS_SHAPES, *LIKES_SHAPES, CATALOGUE)
 
     @property
     def kinds(self) -> tuple[Kind, ...]:
         if not self.generated:
             return tuple(PUBLIC[self.name])
-        return ("docs",) if self.name in CORPUS_SHAPES else ("likes", "ratings")
+        if self.name in LIKES_SHAPES:
+            return ("likes", "ratings")
+        return ("docs",) if self.name in CORPUS_SHAPES else ()
 
     def times(self, factor: float) -> "Source":
         return Source(self.name, self.scale * factor) if self.generated else self

@@ -47,7 +47,7 @@ public class SteppedMallet extends ParallelTopicModel {
     model.setRandomSeed(Integer.parseInt(args[4]));
     model.setNumIterations(Integer.MAX_VALUE);
     model.setOptimizeInterval(10);
-    model.setBurninPeriod(20);
+    model.setBurninPeriod(0);  // learning the priors from the start gets it there sooner
     model.setTopicDisplay(0, 0);
     model.printLogLikelihood = false;
     model.setSaveState(1, "");  // calls printState before each sweep

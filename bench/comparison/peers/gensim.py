@@ -1,3 +1,4 @@
+import numpy as np
 from gensim.matutils import Sparse2Corpus
 from gensim.models import LdaModel
 from gensim.utils import FakeDict
@@ -10,11 +11,13 @@ class Model(Trainee):
 
     def load(self) -> None:
         bags = self.job.data.train
-        self.corpus = list(Sparse2Corpus(bags, documents_columns=False))
+        order = np.random.default_rng(SEED).permutation(bags.shape[0])
+        self.corpus = list(Sparse2Corpus(bags[order], documents_columns=False))
         self.model = LdaModel(
             num_topics=self.job.rank,
             id2word=FakeDict(bags.shape[1]),
-            alpha="auto",
+            eta=0.1,
+            offset=10,
             chunksize=min(2000, max(100, bags.shape[0] // 10)),
             eval_every=None,
             random_state=SEED,

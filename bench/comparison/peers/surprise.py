@@ -4,7 +4,7 @@ from surprise import SVD, Dataset, Reader
 from ..scoring import rmse
 from .work import SEED, Trainee, seconds_of
 
-SETTINGS = {"lr_all": 0.015, "reg_all": 0.05, "init_std_dev": 0.03}
+SETTINGS = {"lr_all": 0.01, "reg_all": 0.04, "init_std_dev": 0.01}
 
 
 class Model(Trainee):

@@ -60,9 +60,11 @@ def read(cell: Cell) -> Iterator[Row]:
         yield replace(row, note=f"{megabytes:.3g} MB")
 
 
-def costs(cell: Cell, topick: Topick, source: Source) -> Iterator[tuple[str, Cost]]:
+def costs(
+    cell: Cell, topick: Topick, source: Source, *more_kernels: str
+) -> Iterator[tuple[str, Cost]]:
     """Of a sweep of each kernel that a generated shape feeds, and of reading it."""
-    for name in ["lda"] if "docs" in source.kinds else ["als", "mf", "ctr", "top-k"]:
+    for name in ["lda"] if "docs" in source.kinds else ["als", "mf", "ctr", *more_kernels]:
         texts = ["--corpus", "news"] if name == "ctr" else []
         row = topick.kernel(name, cell.case.rank, SWEEPS, *source.shape_flags(), *texts)
         yield name, Cost(row["sweep_ms"] / 1e3, row["host_peak_mib"])
@@ -73,9 +75,12 @@ def costs(cell: Cell, topick: Topick, source: Source) -> Iterator[tuple[str, Cos
 def threads(cell: Cell) -> Iterator[Row]:
     """Doubles the threads up to the cell's."""
     most, source = cell.case.threads, cell.case.source
-    alone = dict(costs(cell, replace(cell.topick, threads=1), source))
+    if most == 1:
+        yield Row("", trouble="skipped", note="this needs two threads or more")
+        return
+    alone = dict(costs(cell, replace(cell.topick, threads=1), source, "top-k"))
     for count in sorted({most, *(2**power for power in range(most.bit_length()))} - {1}):
-        for name, cost in costs(cell, replace(cell.topick, threads=count), source):
+        for name, cost in costs(cell, replace(cell.topick, threads=count), source, "top-k"):
             speed_up = alone[name].seconds / cost.seconds
             row = at_least(f"{name}, {count} threads", "times one", speed_up, SPEED_UPS.get(count))
             yield replace(row, note=f"{alone[name].seconds:.3g} s to {cost.seconds:.3g} s")

@@ -15,7 +15,7 @@ from ..scoring import LIST_LENGTH, Array, best_unseen, columns_of
 
 KERNEL_USERS = 16_384  # as in topick-bench
 CHECKED_USERS = 100
-CATALOGUE = 1_000_000
+CATALOGUE_ITEMS = 1_000_000
 
 
 def check_lists(printed: Path, users: Array, items: Array, seen: csr_matrix) -> None:
@@ -66,7 +66,7 @@ def top_k(cell: Cell) -> Iterator[Row]:
 
 def one_user(cell: Cell) -> Iterator[Row]:
     """Makes its own likes, since no generated shape has so many items."""
-    items, topick = max(100, round(CATALOGUE * cell.case.source.scale)), cell.topick
+    items, topick = max(100, round(CATALOGUE_ITEMS * cell.case.source.scale)), cell.topick
 
     def write(path: Path) -> None:
         random = np.random.default_rng(0)
@@ -77,7 +77,7 @@ def one_user(cell: Cell) -> Iterator[Row]:
     likes = cell.store.cached(items, "items.csv", write)
     topick.train("als", "--likes", likes, "--factors", cell.case.rank, "--iterations", 2)
     times = [topick.command("recommend", topick.model, "--user", user).seconds for user in range(3)]
-    goal = 100 if (items, cell.case.rank) == (CATALOGUE, 64) and not cell.on_card else None
+    goal = 100 if (items, cell.case.rank) == (CATALOGUE_ITEMS, 64) and not cell.on_card else None
     yield at_most(
         "recommend --user", "ms", 1e3 * statistics.median(times), goal, f"{items:,} items"
     )

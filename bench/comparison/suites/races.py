@@ -97,7 +97,9 @@ class Race:
 
         goal = self.metric.goal(theirs)
         our_time, their_time = self.seconds_to(goal), theirs.seconds_to(goal, self.metric)
-        note = f"{self.metric.name} {goal:.5g}" + (", which topick did not reach" * (not our_time))
+        note = f"{self.metric.name} {goal:.5g}, near the best of {sweeps}"
+        if our_time is None:
+            note += "; topick did not reach it"
         yield row("time to quality", "s", our_time, their_time, target=target, note=note)
         if our_time and their_time:
             our_time += self.ours.load_seconds
@@ -135,7 +137,7 @@ def lda(cell: Cell) -> Iterator[Row]:
 
 def implicit_job(cell: Cell, data: Split, stops: tuple[int, ...]) -> Job:
     """implicit gets the confidence and the penalty that topick chooses for these likes."""
-    cell.topick.train("als", *data.flags(), "--factors", 1, "--iterations", 1)
+    cell.topick.train("als", *data.flags(), "--factors", cell.case.rank, "--iterations", 1)
     return job_for(cell, data, stops, cell.topick.options())
 
 
@@ -156,6 +158,9 @@ def mf(cell: Cell) -> Iterator[Row]:
     def score() -> float:
         return rmse(*cell.topick.vectors(), data.train, data.test)
 
-    race = Race(cell, "mf", data, ["--lambda", 0.7], RMSE, score, most_sweeps=160)
-    job = replace(job_for(cell, data, (6, 12, 20), {}), threads=1)  # Surprise has no threads
+    # Both get options that were found beforehand.
+    cell.topick.train("mf", *data.flags(), "--factors", cell.case.rank)
+    flags = ["--lambda", cell.topick.options()["lambda"]]
+    race = Race(cell, "mf", data, flags, RMSE, score, most_sweeps=160)
+    job = replace(job_for(cell, data, (16, 24), {}), threads=1)  # Surprise has no threads
     yield from cell.against("surprise", partial(race.compare, job=job, target=10))
