@@ -17,6 +17,13 @@ struct CountTally {
 
   static std::int32_t bins_for(std::int32_t topics);
 
+  void add_cell(std::int32_t topic, std::int32_t count) {
+    if (count < bins) {
+      ++small[topic * bins + count];
+    } else {
+      large.push_back({topic, count});
+    }
+  }
   /// Adds the tally of a part of the same table.
   void add(const CountTally& other);
 

@@ -7,7 +7,7 @@
 #include "backend/terms.hpp"
 #include "core/parallel.hpp"
 #include "cpu/dense.hpp"
-#include "cpu/gibbs_sampler.hpp"
+#include "cpu/gibbs/sampler.hpp"
 #include "cpu/least_squares.hpp"
 #include "cpu/ranker.hpp"
 #include "cpu/row_kernels.hpp"

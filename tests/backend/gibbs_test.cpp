@@ -82,7 +82,9 @@ class Gibbs : public BackendTest {
 
   void start_from(std::int32_t topics, const std::vector<Topic>& assigned, std::int32_t rounds,
                   std::uint64_t seed = 5) {
-    alpha_ = Generator().matrix(1, topics, 0.5F / topics, 12.0F / topics).values;
+    alpha_ = Generator()
+                 .matrix(1, topics, 0.5F * alpha_scale_ / topics, 12 * alpha_scale_ / topics)
+                 .values;
     sampler_ = backend().gibbs_sampler(bags_, {topics, rounds, seed, assigned});
     sampler_->set_priors(alpha_, beta_);
     EXPECT_EQ(sampler_->assignments(), assigned);
@@ -167,12 +169,12 @@ class Gibbs : public BackendTest {
   Generator random_;
   SparseRows bags_;
   std::vector<float> alpha_;
-  float beta_ = 0.3F;
+  float alpha_scale_ = 1, beta_ = 0.3F;
   std::unique_ptr<GibbsSampler> sampler_;
 };
 
 TEST_P(Gibbs, DrawsFromTheConditionalWithOwnCountExcluded) {
-  for (const int topics : {2, 7, 37, 100}) {
+  for (const int topics : {2, 7, 37, 100, 300}) {
     SCOPED_TRACE(topics);
     start(topics, {1, 0, 2, 3, 3, 4, 9, 20, 60}, 1 + topics % 3);
     check_draws(200, 1, true);
@@ -204,6 +206,38 @@ TEST_P(Gibbs, DrawsExactlyWhereACountTakesSeveralEntries) {
   bags_ = random_.bags({150, 100}, 40);
   start_from(4096, random_.topics(250, 3), 1);  // A narrow entry then counts to 15.
   check_draws(25, 2);
+}
+
+TEST_P(Gibbs, DrawsExactlyWhereACountFillsSixteenBits) {
+  if (!is_cpu()) GTEST_SKIP() << "a card's entries fill up far sooner, as in the test above";
+  alpha_scale_ = 1e5F;
+  beta_ = 1e4F;
+  bags_ = {2, {0, 2}, {0, 1}, {140'000, 500}};
+  const std::vector<Topic> crowded = random_.topics(140'500, 2);
+  start_from(257, crowded, 1);
+  const LdaState before = state();
+  sampler_->sweep(0);  // The document is longer than either word, so it draws all in one phase.
+  const std::vector<Topic> drawn = sampler_->assignments();
+  DrawCheck check;
+  for (std::size_t token = 0; token < drawn.size(); token += 10) {
+    check.add(before, token, before.conditional(token, alpha_, beta_), drawn[token]);
+  }
+  EXPECT_LT(check.worst_excess(), 4);
+}
+
+// A lone token's own count then outweighs all else a billion times.
+TEST_P(Gibbs, DrawsExactlyUnderTinyPriors) {
+  alpha_scale_ = 1e-3F;
+  beta_ = 1e-6F;
+  bags_ = {40};
+  for (int word = 0; word < bags_.columns; ++word) {
+    bags_.add(word, 1);
+    bags_.end_row();
+  }
+  for (const int topics : {20, 260}) {
+    start_from(topics, random_.topics(bags_.columns, topics), 1);
+    check_draws(100);
+  }
 }
 
 TEST_P(Gibbs, DrawsExactlyWithDocumentsOfBothRowFormats) {
@@ -247,21 +281,46 @@ TEST_P(Gibbs, TheExtremeRandomNumbersGiveValidTopics) {
   }
 }
 
-TEST_P(Gibbs, NeitherThreadsNorStatisticsChangeTheChain) {
-  bags_ = random_.bags(std::vector<int>(is_cpu() ? 1500 : 60, 25), 300);
-  const std::vector<Topic> assigned = random_.topics(token_offsets(bags_).back(), 20);
-  const auto run = [&](int threads, bool looks, std::uint64_t seed) {
-    set_threads(threads);
-    start_from(20, assigned, 2, seed);
-    for (int sweep = 0; sweep < 3; ++sweep) {
-      sampler_->sweep(sweep);
-      if (looks) check_counts();
-    }
-    return sampler_->assignments();
-  };
-  const std::vector<Topic> first = run(1, false, 5);
-  EXPECT_EQ(run(4, true, 5), first);
-  EXPECT_NE(run(1, false, 6), first);
+TEST_P(Gibbs, NeitherThreadsNorStatisticsNorRestartsChangeTheChain) {
+  bags_ = random_.bags(std::vector<int>(is_cpu() ? 800 : 60, 25), 300);
+  for (const int topics : {20, 300}) {
+    const std::vector<Topic> assigned = random_.topics(token_offsets(bags_).back(), topics);
+    const auto run = [&](int threads, std::uint64_t seed, auto after_sweep) {
+      set_threads(threads);
+      start_from(topics, assigned, 2, seed);
+      for (int sweep = 0; sweep < 3; ++sweep) {
+        sampler_->sweep(sweep);
+        after_sweep();
+      }
+      return sampler_->assignments();
+    };
+    const std::vector<Topic> first = run(1, 5, [] {});
+    EXPECT_EQ(run(4, 5, [&] { check_counts(); }), first);
+    EXPECT_EQ(run(1, 5, [&] { start_from(topics, sampler_->assignments(), 2); }), first);
+    EXPECT_NE(run(1, 6, [] {}), first);
+  }
+}
+
+TEST_P(Gibbs, MovesEveryBatchOfALargeCorpus) {
+  if (!is_cpu()) GTEST_SKIP() << "only the CPU has batches";
+  constexpr int kDocuments = 520;
+  constexpr int kLength = 4096;
+  bags_ = {70};
+  for (int document = 0; document < kDocuments; ++document) {
+    bags_.add(document % bags_.columns, kLength);
+    bags_.end_row();
+  }
+  const std::vector<Topic> before = random_.topics(kDocuments * kLength, 3);
+  start_from(3, before, 1);
+  ASSERT_GT(sampler_->phases(), 1);
+  sampler_->sweep(0);
+  const std::vector<Topic> after = sampler_->assignments();
+  for (int first = 0; first < kDocuments * kLength; first += kLength) {
+    ASSERT_FALSE(std::equal(&before[first], &before[first] + kLength, &after[first]));
+  }
+  const GibbsStatistics moved = sampler_->statistics();
+  start_from(3, after, 1);
+  EXPECT_EQ(sampler_->statistics().words, moved.words);
 }
 
 TEST_P(Gibbs, ACardHoldsAtMostSixteenBytesAToken) {

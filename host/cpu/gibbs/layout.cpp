@@ -1,4 +1,4 @@
-#include "cpu/gibbs_layout.hpp"
+#include "cpu/gibbs/layout.hpp"
 
 #include <numeric>
 
@@ -7,8 +7,6 @@
 namespace topick::cpu {
 namespace {
 
-// A word keeps to fewer topics than a document with as many tokens, by about this factor.
-constexpr std::int64_t kWordTokensPerDocumentToken = 8;
 // More tokens take more rounds, so that a place within a phase always fits 32 bits.
 constexpr std::int64_t kMostRoundTokens = std::int64_t{1} << 31;
 
@@ -16,11 +14,11 @@ constexpr std::int64_t kMostRoundTokens = std::int64_t{1} << 31;
 
 template <class Visit>
 void GibbsLayout::deal(std::int32_t document, Visit visit) const {
-  const std::int64_t frequent = kWordTokensPerDocumentToken * lengths_[kDocuments][document];
+  const std::int64_t length = lengths_[kDocuments][document];
   std::int64_t token = first_token_[document];
   auto round = static_cast<std::int32_t>(token % rounds_);
   for_each_token(bags_, document, [&](std::int32_t word) {
-    visit(2 * round + (lengths_[kWords][word] < frequent ? kDocuments : kWords), word, token++);
+    visit(2 * round + (lengths_[kWords][word] < length ? kDocuments : kWords), word, token++);
     round = round + 1 == rounds_ ? 0 : round + 1;
   });
 }
@@ -53,18 +51,18 @@ void GibbsLayout::lay_out(std::int32_t phase, std::span<const Topic> start) {
   });
   std::partial_sum(by_document.begin.begin(), by_document.begin.end(), by_document.begin.begin());
   by_word.begin.assign(sort.offsets().begin(), sort.offsets().end());
-  for (PhaseTokens* side : {&by_document, &by_word}) {
-    side->topics.resize(side->begin.back());
-    side->links.resize(side->begin.back());
-  }
-
+  by_document.links.resize(by_word.begin.back());
+  by_word.links.resize(by_word.begin.back());
   const bool documents_draw = drawing_side(phase) == kDocuments;
+  std::vector<Topic>& topics = (documents_draw ? by_document : by_word).topics;
+  topics.resize(by_word.begin.back());
+
   sort.place([&](std::int32_t document, auto take) {
     std::uint32_t place = by_document.begin[document];
     deal(document, [&](std::int32_t its_phase, std::int32_t word, std::int64_t token) {
       if (its_phase != phase) return;
       const std::int64_t word_place = take(word);
-      by_document.topics[place] = by_word.topics[word_place] = start[token];
+      topics[documents_draw ? place : word_place] = start[token];
       by_document.links[place] = documents_draw ? word : word_place;
       by_word.links[word_place] = documents_draw ? place : document;
       ++place;
@@ -75,14 +73,16 @@ void GibbsLayout::lay_out(std::int32_t phase, std::span<const Topic> start) {
 std::vector<Topic> GibbsLayout::assignments() const {
   std::vector<Topic> result(first_token_.back());
   parallel_runs(bags_.rows(), 256, [&](std::int32_t first, std::int32_t last) {
-    std::vector<const Topic*> next;
+    std::vector<std::uint32_t> next;
     next.reserve(phases());
-    for (const PhaseTokens& phase : tokens_[kDocuments]) {
-      next.push_back(phase.topics.data() + phase.begin[first]);
-    }
+    for (const PhaseTokens& phase : tokens_[kDocuments]) next.push_back(phase.begin[first]);
     for (std::int32_t document = first; document < last; ++document) {
       deal(document, [&](std::int32_t phase, std::int32_t /*word*/, std::int64_t token) {
-        result[token] = *next[phase]++;
+        const PhaseTokens& own = tokens_[kDocuments][phase];
+        const std::uint32_t place = next[phase]++;
+        result[token] = drawing_side(phase) == kDocuments
+                            ? own.topics[place]
+                            : tokens_[kWords][phase].topics[own.links[place]];
       });
     }
   });
