@@ -1,5 +1,5 @@
 add_library(topick_models STATIC
-  als.cpp common.cpp ctr.cpp gibbs_trainer.cpp implicit_factors.cpp lda.cpp lda_inference.cpp
+  als.cpp common.cpp ctr.cpp footprints.cpp gibbs_trainer.cpp implicit_factors.cpp lda.cpp lda_inference.cpp
   lda_priors.cpp model_table.cpp neighbours.cpp tfidf_weights.cpp trainer_state.cpp
   baselines/ease.cpp baselines/knn.cpp baselines/popularity.cpp baselines/tfidf.cpp
   hybrid/blend.cpp hybrid/hybrid.cpp hybrid/rehearsal.cpp hybrid/signals.cpp)

@@ -54,10 +54,13 @@ struct TrainingContext {
 
 /// The bytes that training will take, beyond the data set's own. None may be an overestimate.
 struct Footprint {
-  double working = 0;  ///< on the device, while it trains
-  double model = 0;    ///< on the host at the end, and then in the file
-  double host = 0;     ///< on the host besides, whatever the device
+  double model = 0;  ///< in memory at the end, and then in the file
+  double cpu = 0;    ///< the peak when the CPU trains, with the model
+  double card = 0;   ///< the peak in a card's memory
 };
+
+/// Of a model that is little more than a copy of its data.
+Footprint footprint_of_data(const Dataset& data, const Options& options);
 
 /// A row of the model table. Functions that make no sense for a model are null.
 struct ModelSpec : ModelInfo {
@@ -75,8 +78,8 @@ struct ModelSpec : ModelInfo {
   /// the scores both go on with the new items. The views outlive the result.
   std::unique_ptr<Scoring> (*make_scoring)(const Model& model, MatrixView item_vectors,
                                            SparseView new_bags) = nullptr;
-  /// From the checked options. Null for a model that needs little more than a copy of its data.
-  Footprint (*footprint)(const Dataset& data, const Options& options) = nullptr;
+  /// From the checked options.
+  Footprint (*footprint)(const Dataset& data, const Options& options) = footprint_of_data;
 };
 
 /// Throws InputError for an unknown name.

@@ -39,6 +39,8 @@ const ModelSpec& model_spec(std::string_view name) {
     if (spec.name == name) return spec;
     known += " " + spec.name;
   }
+  if (name == "checkpoint")
+    throw InputError("that is a checkpoint, not a model; end its run with --resume");
   throw InputError(fmt::format("this topick has no model '{}'; it has{}", name, known));
 }
 

@@ -9,6 +9,7 @@
 #include "core/tensor_names.hpp"
 #include "models/common.hpp"
 #include "topick/error.hpp"
+#include "train/journal.hpp"
 #include "train/train_from.hpp"
 #include "update/merge.hpp"
 
@@ -70,6 +71,31 @@ Model with_titles(const Model& model, const Dataset& data) {
   return Model(std::move(parts));
 }
 
+Model updated(const Model& model, const Dataset& added, std::optional<std::int64_t> iterations,
+              const Device& device, const Observer& observer, Journal* journal) {
+  check_kinds(model, added.inputs());
+  check_dataset(added);
+  const Merged merged = merge(model, added, observer.notes);
+
+  Options options = model.options();
+  const bool sweeps = options.has(kIterations);
+  if (sweeps) {
+    options.set(kIterations, iterations.value_or(sweeps_for(options, merged.new_share)));
+  } else if (iterations) {
+    observer.notes(model.kind() + " has no sweeps, so --iterations changes nothing");
+  }
+  if (merged.new_share == 0 && !iterations) {
+    if (journal) journal->check({model.kind(), options, digests_of(merged.data, &model)});
+    return with_titles(model, merged.data);
+  }
+
+  ModelParts parts =
+      train_from(&model, model.kind(), merged.data, options, device, observer, journal);
+  // or each update would be shorter than the last
+  if (sweeps) parts.options.set(kIterations, model.options().integer(kIterations));
+  return Model(std::move(parts));
+}
+
 }  // namespace
 
 Inputs inputs_of(const Model& model) {
@@ -88,23 +114,12 @@ Corpus make_added_corpus(const Model& model, LabelsView texts) {
 
 Model update(const Model& model, const Dataset& added, std::optional<std::int64_t> iterations,
              const Device& device, const Observer& observer) {
-  check_kinds(model, added.inputs());
-  check_dataset(added);
-  const Merged merged = merge(model, added, observer.notes);
+  return updated(model, added, iterations, device, observer, nullptr);
+}
 
-  if (merged.new_share == 0 && !iterations) return with_titles(model, merged.data);
-
-  Options options = model.options();
-  if (!options.has(kIterations)) {
-    if (iterations)
-      observer.notes(model.kind() + " has no sweeps, so --iterations changes nothing");
-    return Model(train_from(&model, model.kind(), merged.data, options, device, observer));
-  }
-  const std::int64_t from_scratch = options.integer(kIterations);
-  options.set(kIterations, iterations.value_or(sweeps_for(options, merged.new_share)));
-  ModelParts parts = train_from(&model, model.kind(), merged.data, options, device, observer);
-  parts.options.set(kIterations, from_scratch);  // or each update would be shorter than the last
-  return Model(std::move(parts));
+Model Run::update(const Model& model, const Dataset& added, std::optional<std::int64_t> iterations,
+                  const Device& device, const Observer& observer) {
+  return finish(updated(model, added, iterations, device, observer, journal_.get()));
 }
 
 }  // namespace topick

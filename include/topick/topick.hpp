@@ -11,6 +11,7 @@
 #include "topick/predict.hpp"
 #include "topick/read.hpp"
 #include "topick/recommend.hpp"
+#include "topick/run.hpp"
 #include "topick/split.hpp"
 #include "topick/topics.hpp"
 #include "topick/train.hpp"

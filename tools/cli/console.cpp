@@ -49,7 +49,7 @@ int exit_status_of(const std::function<void()>& work) noexcept {
   } catch (const InputError& failure) {
     return fail(failure.what(), 2);
   } catch (const std::bad_alloc&) {
-    return fail("out of memory: use fewer topics or factors, or prune the vocabulary", 1);
+    return fail("out of memory: use fewer topics or factors, less data, or more memory", 1);
   } catch (const std::exception& failure) {
     return fail(failure.what(), 1);
   }

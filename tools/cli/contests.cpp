@@ -175,9 +175,10 @@ struct Tune {
     const Inputs used = info->inputs_from(ground.given());
     const Tuning search = tuning();
     search.check(used);
+    std::optional<Run> saving;
     if (!output.empty()) {
       ground.files.refuse_to_overwrite(output);
-      check_writable(output);
+      saving.emplace(RunSettings{.output = output, .saves_checkpoints = false}, notes_for(common));
     }
     const Device device = open_device(common, kLongJob);
     const Observer observer = observer_for(common);
@@ -188,9 +189,7 @@ struct Tune {
     const std::string flags = as_flags(trials[0].options);
     observer.notes(
         fmt::format("best: {} {}", info->name, flags.empty() ? "with its defaults" : flags));
-    if (output.empty()) return;
-    train(info->name, all.data, trials[0].options, device, observer).save(output);
-    observer.notes("saved " + output.string());
+    if (saving) saving->train(info->name, all.data, trials[0].options, device, observer);
   }
 
   const ModelInfo* info;

@@ -1,7 +1,7 @@
 #include <limits>
 
 #include "commands.hpp"
-#include "inputs.hpp"
+#include "long_run.hpp"
 
 namespace topick::cli {
 namespace {
@@ -12,28 +12,28 @@ struct Train {
     declare_options(flags, *info, options);
     files.declare(flags);
     files.declare_text(flags);
+    long_run.declare(flags);
   }
 
   void run(const Common& common) const {
     // Everything that can be wrong with the call is found before the slow parts.
     const Inputs used = info->inputs_from(files.given());
     check_options(info->options, options);
-    files.refuse_to_overwrite(output);
-    check_writable(output);
-    const Device device = open_device(common, std::numeric_limits<double>::infinity());
-
     const Observer observer = observer_for(common);
-    const Model model =
-        train(info->name, files.read(used, observer.notes), options, device, observer);
-    model.save(output);
-    observer.notes("saved " + output.string());
-    if (common.json) print_info(model, true);
+    long_run.carry_out(output, files, observer.notes, [&](Run& run) {
+      run.check(info->name, options);
+      const Device device = open_device(common, std::numeric_limits<double>::infinity());
+      const Model model =
+          run.train(info->name, files.read(used, observer.notes), options, device, observer);
+      if (common.json) print_info(model, true);
+    });
   }
 
   const ModelInfo* info;
   std::filesystem::path output;
   DataFiles files;
   Options options;
+  LongRun long_run;
 };
 
 }  // namespace

@@ -3,7 +3,7 @@
 #include <limits>
 
 #include "commands.hpp"
-#include "inputs.hpp"
+#include "long_run.hpp"
 
 namespace topick::cli {
 namespace {
@@ -15,22 +15,20 @@ struct Update {
     flags.value("--iterations", iterations, "Sweeps over the data (chosen from how much is new)")
         .within(1, 1e9);
     files.declare(flags);
+    long_run.declare(flags);
   }
 
   void run(const Common& common) const {
     if (files.given() == Inputs{} && files.titles.empty() && !iterations)
       throw InputError("there is nothing to add; give --likes, --ratings, --docs or --titles");
-    const Model model = Model::load(path);
-    const std::filesystem::path target = output.empty() ? path : output;
-    files.refuse_to_overwrite(target);
-    check_writable(target);
-    const Device device = open_device(common, std::numeric_limits<double>::infinity());
-
     const Observer observer = observer_for(common);
-    const Model updated = update(model, read(model, observer.notes), iterations, device, observer);
-    updated.save(target);
-    observer.notes("saved " + target.string());
-    if (common.json) print_info(updated, true);
+    long_run.carry_out(output.empty() ? path : output, files, observer.notes, [&](Run& run) {
+      const Model model = Model::load(path);  // only now, when no other update can replace it
+      const Device device = open_device(common, std::numeric_limits<double>::infinity());
+      const Model updated =
+          run.update(model, read(model, observer.notes), iterations, device, observer);
+      if (common.json) print_info(updated, true);
+    });
   }
 
   Dataset read(const Model& model, const Notes& notes) const {
@@ -45,6 +43,7 @@ struct Update {
   std::filesystem::path path, output;
   std::optional<std::int32_t> iterations;
   DataFiles files;
+  LongRun long_run;
 };
 
 }  // namespace
