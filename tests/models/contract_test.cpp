@@ -153,6 +153,50 @@ TEST_P(Contract, AnObserverCanStopTraining) {
   });
 }
 
+TEST_P(Contract, ARunThatIsStoppedAgainAndAgainEndsWithTheSameFile) {
+  // On the CPU, enough for the hybrid's rehearsal and for SGD's search.
+  Dataset all = (is_cpu() ? Shop{96, 360, 45} : Shop{}).generate();
+  all.ratings = Ratings{all.likes->users, all.likes->items, all.likes->by_user};
+  for (std::size_t i = 0; i < all.ratings->by_user.values.size(); ++i)
+    all.ratings->by_user.values[i] += i % 2 + all.ratings->by_user.indices[i] % 4;
+
+  for (const ModelInfo* model : models()) {
+    for (const Inputs inputs : model->inputs) {
+      SCOPED_TRACE(model->name);
+      const Dataset data{inputs.documents ? all.documents : std::nullopt,
+                         inputs.likes ? all.likes : std::nullopt,
+                         inputs.ratings ? all.ratings : std::nullopt};
+      const int sweeps = model->name == "lda" ? 42 : model->name == "mf" && is_cpu() ? 0 : 4;
+      Options options{{"topics", 3}, {"lda-iterations", 4}};
+      if (sweeps > 0) options.set("iterations", sweeps);
+      options = known_to(*model, options);
+
+      int steps = 0, steps_of_whole = 0;
+      const auto count_in = [](int& count) {
+        return Observer{.progress = [&count](const Progress&) { ++count; }, .interval = 0};
+      };
+      const std::string whole =
+          bytes_of(train(model->name, data, options, device(), count_in(steps_of_whole)));
+      int stops = 0;
+      for (bool ended = false; !ended;) {
+        const int last = steps + 1 + stops % 4 + steps_of_whole / 30;
+        topick::Run run({.output = scratch_ / "resumed",
+                         .start = RunSettings::Start::kResume,
+                         .should_stop = [&] { return steps >= last; }});
+        try {
+          run.train(model->name, data, options, device(), count_in(steps));
+          ended = true;
+        } catch (const Stopped&) {
+          ASSERT_LE(++stops, steps_of_whole);
+        }
+      }
+      EXPECT_TRUE(scratch_.read("resumed") == whole);
+      EXPECT_EQ(steps, steps_of_whole);
+      EXPECT_EQ(stops > 0, steps_of_whole > 1);
+    }
+  }
+}
+
 TEST_P(Contract, RefusesMalformedData) {
   Dataset bad = Shop().generate();
   bad.documents->bags.values[3] = 0.5F;

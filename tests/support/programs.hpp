@@ -15,11 +15,14 @@ using Json = nlohmann::json;
 /// Runs shell commands in a scratch folder, with the built programs on the path.
 class ProgramTest : public testing::Test {
  protected:
-  int status_of(const std::string& command) {
+  std::string in_scratch(const std::string& command) const {
     const std::string programs = std::filesystem::read_symlink("/proc/self/exe").parent_path();
-    const std::string line = "cd '" + scratch_.folder().string() + "' && PATH='" + programs +
-                             "':$PATH && { " + command + "; } >stdout 2>stderr";
-    return WEXITSTATUS(std::system(line.c_str()));
+    return "cd '" + scratch_.folder().string() + "' && PATH='" + programs + "':$PATH && { " +
+           command + "; } >stdout 2>stderr";
+  }
+
+  int status_of(const std::string& command) {
+    return WEXITSTATUS(std::system(in_scratch(command).c_str()));
   }
 
   std::string output(const std::string& command) {
