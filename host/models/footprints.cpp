@@ -1,13 +1,99 @@
-#include "models/model_spec.hpp"
+#include "models/footprints.hpp"
+
+#include <algorithm>
+
+#include "models/common.hpp"
 
 namespace topick {
+namespace {
+
+constexpr double kFloat = sizeof(float);
+constexpr double kEntry = sizeof(std::int32_t) + sizeof(float);
+
+/// A sparse matrix's measures; zeros for one that is absent.
+struct Shape {
+  Shape() = default;
+  explicit Shape(SparseView matrix)
+      : rows(matrix.rows()),
+        columns(matrix.columns),
+        entries(static_cast<double>(matrix.entries())) {}
+
+  double bytes() const { return kEntry * entries; }
+  /// Of a vector for each row and each column.
+  double vector_bytes(double rank) const { return kFloat * rank * (rows + columns); }
+
+  double rows = 0, columns = 0, entries = 0;
+};
+
+Shape pairs_of(const Dataset& data) {
+  if (data.ratings) return Shape(data.ratings->by_user);
+  return data.likes ? Shape(data.likes->by_user) : Shape();
+}
+
+double rank_of(const Options& options, std::int32_t documents) {
+  for (const char* name : {"topics", "factors"}) {
+    if (options.has(name)) return static_cast<double>(options.integer(name));
+  }
+  return static_cast<double>(topics_for(documents));
+}
+
+/// The sums of its samples are left out: their size follows from how the topics fall.
+Footprint sampler_of(Shape bags, double tokens, double topics) {
+  constexpr double kToken = 12;
+  return {.cpu = kToken * tokens, .card = kToken * tokens + kFloat * bags.columns * topics};
+}
+
+double tokens_of(const Dataset& data) {
+  return static_cast<double>(token_offsets(data.documents->bags).back());
+}
+
+/// The model is copied out while the device still holds `working`.
+Footprint with_model(double working, double model) { return {model, working + model, working}; }
+
+}  // namespace
 
 Footprint footprint_of_data(const Dataset& data, const Options& /*options*/) {
-  const auto& pairs = data.likes     ? data.likes->by_user
-                      : data.ratings ? data.ratings->by_user
-                                     : data.documents->bags;
-  const double bytes = 8.0 * pairs.view().entries();
-  return {bytes, bytes};
+  return with_model(0, pairs_of(data).bytes());
+}
+
+Footprint footprint_of_lda(const Dataset& data, const Options& options) {
+  const Shape bags = data.documents ? Shape(data.documents->bags) : pairs_of(data);
+  const double topics = rank_of(options, static_cast<std::int32_t>(bags.rows));
+  Footprint need = sampler_of(bags, data.documents ? tokens_of(data) : bags.entries, topics);
+  need.model = bags.bytes() + (data.documents ? 0 : bags.vector_bytes(topics));
+  need.cpu = std::max(need.cpu, need.model);
+  return need;
+}
+
+Footprint footprint_of_als(const Dataset& data, const Options& options) {
+  const Shape likes = pairs_of(data);
+  const double vectors = likes.vector_bytes(rank_of(options, 0));
+  return with_model(2 * likes.bytes() + vectors, likes.bytes() + vectors);
+}
+
+Footprint footprint_of_ctr(const Dataset& data, const Options& options) {
+  const Shape pairs = pairs_of(data), bags(data.documents->bags);
+  const double rank = rank_of(options, data.documents->ids.size());
+  const double sparse = pairs.bytes() + bags.bytes();
+  const double dense = pairs.vector_bytes(rank) + bags.vector_bytes(rank);
+  const double counts = kFloat * rank * bags.rows;
+  const Footprint own = with_model(2 * sparse + dense + counts, sparse + dense);
+  const Footprint start = sampler_of(bags, tokens_of(data), rank);
+  return {own.model, std::max(own.cpu, start.cpu), std::max(own.card, start.card)};
+}
+
+Footprint footprint_of_hybrid(const Dataset& data, const Options& options) {
+  if (data.documents) return footprint_of_ctr(data, options);
+  return footprint_of_als(
+      data, options.has("topics") ? options : check_options(model_info("als").options, {}));
+}
+
+Footprint footprint_of_sgd(const Dataset& data, const Options& options) {
+  const Shape pairs = pairs_of(data);
+  const double vectors = pairs.vector_bytes(rank_of(options, 0));
+  Footprint need = with_model(pairs.bytes() + vectors, pairs.bytes() + vectors);
+  need.card -= kFloat / 2 * rank_of(options, 0) * pairs.columns;  // Items have half precision.
+  return need;
 }
 
 }  // namespace topick

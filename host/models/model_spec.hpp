@@ -78,7 +78,7 @@ struct ModelSpec : ModelInfo {
   /// the scores both go on with the new items. The views outlive the result.
   std::unique_ptr<Scoring> (*make_scoring)(const Model& model, MatrixView item_vectors,
                                            SparseView new_bags) = nullptr;
-  /// From the checked options.
+  /// From the checked options. Throws InputError for a job beyond the model's own limits.
   Footprint (*footprint)(const Dataset& data, const Options& options) = footprint_of_data;
 };
 

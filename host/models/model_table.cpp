@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "models/model_spec.hpp"
+#include "models/footprints.hpp"
 #include "topick/error.hpp"
 
 namespace topick {
@@ -23,11 +23,24 @@ ModelSpec bias_spec();
 
 namespace {
 
+ModelSpec sized(ModelSpec spec, decltype(ModelSpec::footprint) footprint) {
+  spec.footprint = footprint;
+  return spec;
+}
+
 const std::vector<ModelSpec>& table() {
-  static const std::vector<ModelSpec> rows{hybrid_spec(),   lda_spec(),        ctr_spec(),
-                                           als_spec(),      bpr_spec(),        mf_spec(),
-                                           bias_spec(),     popularity_spec(), item_knn_spec(),
-                                           user_knn_spec(), ease_spec(),       tfidf_spec()};
+  static const std::vector<ModelSpec> rows{sized(hybrid_spec(), footprint_of_hybrid),
+                                           sized(lda_spec(), footprint_of_lda),
+                                           sized(ctr_spec(), footprint_of_ctr),
+                                           sized(als_spec(), footprint_of_als),
+                                           sized(bpr_spec(), footprint_of_sgd),
+                                           sized(mf_spec(), footprint_of_sgd),
+                                           bias_spec(),
+                                           popularity_spec(),
+                                           item_knn_spec(),
+                                           user_knn_spec(),
+                                           ease_spec(),
+                                           tfidf_spec()};
   return rows;
 }
 

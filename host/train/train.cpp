@@ -51,8 +51,8 @@ void fit(Trainer& trainer, Backend& backend, const Observer& observer, Journal* 
 
 void check_room(const ModelSpec& spec, const TrainingContext& context, const Options& options,
                 const Journal* journal) {
-  if (journal && !journal->settings().checks_room) return;
   const Footprint need = spec.footprint(context.data, options);
+  if (journal && !journal->settings().checks_room) return;
   require_memory(spec, need, context.backend, context.notes);
   if (journal) journal->require_disk_for(need.model);
 }

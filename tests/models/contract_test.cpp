@@ -7,6 +7,7 @@
 #include "simt/emulated_backend.hpp"
 #include "support/backends.hpp"
 #include "support/generate.hpp"
+#include "support/jobs.hpp"
 #include "support/scratch.hpp"
 #include "topick/topick.hpp"
 
@@ -14,16 +15,6 @@ namespace topick::test {
 namespace {
 
 using testing::DoubleNear;
-
-Options known_to(const ModelInfo& model, const Options& options) {
-  Options known;
-  for (const auto& [name, value] : options.values()) {
-    for (const OptionSpec& spec : model.options) {
-      if (spec.name == name || spec.alias == name) known.set(name, value);
-    }
-  }
-  return known;
-}
 
 class Contract : public BackendTest {
  protected:
@@ -34,8 +25,7 @@ class Contract : public BackendTest {
       SCOPED_TRACE(model->name);
       for (const Inputs inputs : model->inputs) {
         if (inputs.ratings) continue;
-        check(model->name, Dataset{inputs.documents ? all.documents : std::nullopt,
-                                   inputs.likes ? all.likes : std::nullopt});
+        check(model->name, select_inputs(all, inputs));
       }
     }
   }
@@ -163,9 +153,7 @@ TEST_P(Contract, ARunThatIsStoppedAgainAndAgainEndsWithTheSameFile) {
   for (const ModelInfo* model : models()) {
     for (const Inputs inputs : model->inputs) {
       SCOPED_TRACE(model->name);
-      const Dataset data{inputs.documents ? all.documents : std::nullopt,
-                         inputs.likes ? all.likes : std::nullopt,
-                         inputs.ratings ? all.ratings : std::nullopt};
+      const Dataset data = select_inputs(all, inputs);
       const int sweeps = model->name == "lda" ? 42 : model->name == "mf" && is_cpu() ? 0 : 4;
       Options options{{"topics", 3}, {"lda-iterations", 4}};
       if (sweeps > 0) options.set("iterations", sweeps);

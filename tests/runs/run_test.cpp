@@ -2,10 +2,13 @@
 #include "topick/run.hpp"
 
 #include <gmock/gmock.h>
+#include <malloc.h>
 #include <sys/resource.h>
 
 #include "core/parallel.hpp"
 #include "runs/fair.hpp"
+#include "support/generate.hpp"
+#include "support/jobs.hpp"
 #include "support/scratch.hpp"
 #include "topick/update.hpp"
 #include "train/checkpoint.hpp"
@@ -222,12 +225,11 @@ TEST_F(Runs, TheSampleCheckpointsResume) {
     std::int64_t steps;
   };
   const Options two{{"topics", 2}, {"iterations", 6}};
-  for (const Sample& sample :
-       {Sample{"lda", {.documents = true}, two, "lda", 5},
-        Sample{"als", {.likes = true}, two, "als", 3},
-        Sample{"ctr", {.documents = true, .ratings = true}, two, "ctr", 3},
-        Sample{"mf", {.ratings = true}, two, "trying lambda 0.98", 3},
-        Sample{"hybrid", {.documents = true, .likes = true}, two, "blend", 7}}) {
+  for (const Sample& sample : {Sample{"lda", {.documents = true}, two, "lda", 5},
+                               Sample{"als", {.likes = true}, two, "als", 3},
+                               Sample{"ctr", {.documents = true, .ratings = true}, two, "ctr", 3},
+                               Sample{"mf", {.ratings = true}, two, "trying lambda 0.98", 3},
+                               Sample{"hybrid", {.likes = true}, two, "blend", 7}}) {
     SCOPED_TRACE(sample.model);
     std::tie(model_, options_) = std::tie(sample.model, sample.options);
     data_ = fair(sample.inputs);
@@ -271,6 +273,36 @@ TEST(Room, IsTheTightestOfTheMachineAndItsGroups) {
   write("sys/fs/cgroup/memory/memory.memsw.limit_in_bytes", "9000\n");
   write("sys/fs/cgroup/memory/memory.stat", "rss 1\ntotal_rss 2000\n");
   EXPECT_EQ(room_in_memory(root.folder()).bytes, 7000);
+}
+
+double resident_bytes(const std::string& key) {
+  std::ifstream status("/proc/self/status");
+  for (std::string word; word != key && status >> word;) continue;
+  double kibibytes = 0;
+  status >> kibibytes;
+  return 1024 * kibibytes;
+}
+
+TEST(Room, NoFootprintIsAnOverestimate) {
+  constexpr double kSlack = 1 << 20;  // Linux counts resident pages in batches.
+  const Scratch scratch;
+  Dataset all = Shop{1500, 1500, 1500}.generate();
+  all.ratings = Ratings{all.likes->users, all.likes->items, all.likes->by_user};
+  for (const ModelInfo* model : models()) {
+    SCOPED_TRACE(model->name);
+    const Dataset data = select_inputs(all, model->inputs.front());
+    const Options options = known_to(
+        *model, {{"topics", 192}, {"iterations", 1}, {"lda-iterations", 1}, {"lambda", 1}});
+    const Footprint need =
+        model_spec(model->name).footprint(data, check_options(model->options, options));
+    if (need.cpu < kSlack) continue;
+    malloc_trim(0);
+    std::ofstream("/proc/self/clear_refs") << 5;  // resets the peak
+    const double before = resident_bytes("VmRSS:");
+    train(model->name, data, options, Device("cpu")).save(scratch / "model");
+    EXPECT_LE(need.cpu, resident_bytes("VmHWM:") - before + kSlack);
+    EXPECT_LE(need.model, fs::file_size(scratch / "model"));
+  }
 }
 
 TEST(Room, RunningOutOnAnyThreadReachesTheCaller) {

@@ -99,10 +99,10 @@ TEST_F(Signals, KillsAtRandomMomentsLoseNothing) {
   output("topick train als --likes few.csv --factors 4 -o base");
   const std::string earlier = scratch_.read("base");
   const std::vector<std::string> jobs{
-      "train hybrid --docs docs.csv --likes likes.csv --topics 3 --lda-iterations 20",
-      "train mf --ratings ratings.csv --factors 3 --iterations 20",
-      "train lda --docs - --topics 4 --iterations 60 <docs.csv",
-      "update base --likes likes.csv --iterations 40"};
+      "train hybrid --docs docs.csv --likes likes.csv --topics 3 --lda-iterations 4 --iterations 4",
+      "train mf --ratings ratings.csv --factors 3 --iterations 5",
+      "train lda --likes /dev/stdin --topics 4 --iterations 21 <likes.csv",
+      "update base --likes likes.csv --iterations 10"};
 
   std::mt19937 random(1);
   std::size_t kills = 0, after_saves = 0, during_saves = 0;

@@ -101,12 +101,20 @@ class EaseScoring final : public Scoring {
   SparseRows by_user_, by_item_;
 };
 
-std::unique_ptr<Trainer> make_trainer(const TrainingContext& context, Options& options) {
-  const SparseView likes = context.data.likes->by_user;
-  if (std::min(likes.rows(), likes.columns) > kMostSize) {
+/// The matrix and its inverse, and the likes both ways.
+Footprint footprint(const Dataset& data, const Options& options) {
+  const SparseView likes = data.likes->by_user;
+  const double size = std::min(likes.rows(), likes.columns);
+  if (size > kMostSize) {
     throw InputError(fmt::format(
         "ease inverts a dense matrix, and needs at most {} users or items; use hybrid", kMostSize));
   }
+  const double model = footprint_of_data(data, options).model + sizeof(float) * size * size;
+  return {model, 2 * model};
+}
+
+std::unique_ptr<Trainer> make_trainer(const TrainingContext& context, Options& options) {
+  const SparseView likes = context.data.likes->by_user;
   options.set_if_absent("lambda", chance_singular_value(likes) * chance_singular_value(likes));
   return std::make_unique<ClosedForm>("ease", context.data,
                                       [&data = context.data, lambda = options.real("lambda")](
@@ -121,6 +129,7 @@ ModelSpec ease_spec() {
                   {{.likes = true}},
                   {real_option("lambda", "Penalty on the weights", std::nullopt, 0.1, 1e7)}},
                  make_trainer};
+  spec.footprint = footprint;
   spec.make_scoring = [](const Model& model, MatrixView, SparseView) -> std::unique_ptr<Scoring> {
     return std::make_unique<EaseScoring>(model);
   };
