@@ -55,7 +55,9 @@ if(CMAKE_VERSION VERSION_LESS 3.25.2)  # It does not know how to ask nvcc for C+
   set(CMAKE_CUDA20_EXTENSION_COMPILE_OPTION -std=c++20)
 endif()
 
-set(cuda_options --expt-relaxed-constexpr -lineinfo -Xcompiler=-fopenmp,-Wall,-Wno-sign-compare
+# Quotients and roots within two units in the last place need no subroutine in an inner loop.
+set(cuda_options --expt-relaxed-constexpr --prec-div=false --prec-sqrt=false -lineinfo
+                 -Xcompiler=-fopenmp,-Wall,-Wno-sign-compare
                  -Xptxas=--warn-on-spills,--warn-on-local-memory-usage)
 if(TOPICK_WERROR)
   list(APPEND cuda_options --Werror=all-warnings -Xcompiler=-Werror)

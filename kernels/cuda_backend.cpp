@@ -12,12 +12,13 @@ namespace {
 
 class CudaBackend final : public Backend {
  public:
-  CudaBackend(std::unique_ptr<Runtime> runtime, Cuts cuts)
-      : context_(std::move(runtime)), cuts_(cuts), least_squares_(context_), scratch_(context_) {}
+  CudaBackend(std::unique_ptr<Runtime> runtime, const Shapes& shapes)
+      : context_(std::move(runtime), shapes), least_squares_(context_), scratch_(context_) {}
 
   std::string name() const override { return context_.card().name; }
   void synchronize() override { context_.runtime().synchronize(); }
   std::size_t take_peak_bytes() override { return context_.take_peak_bytes(); }
+  std::optional<std::size_t> free_bytes() override { return context_.runtime().free_bytes(); }
 
   DeviceMatrix zeros(std::int64_t rows, std::int32_t columns) override {
     return cuda::zeros(context_, rows, columns);
@@ -36,7 +37,7 @@ class CudaBackend final : public Backend {
   }
 
   std::unique_ptr<GibbsSampler> gibbs_sampler(SparseView bags, const GibbsSetup& setup) override {
-    return make_gibbs_sampler(context_, bags, setup, cuts_.shard_tokens);
+    return make_gibbs_sampler(context_, bags, setup);
   }
 
   void solve_rows(const DeviceSparse& confidences, DeviceRows fixed, DeviceRows prior,
@@ -50,49 +51,45 @@ class CudaBackend final : public Backend {
 
   void expected_counts(const DeviceSparse& entries, DeviceRows own, DeviceRows other,
                        DeviceRows counts) override {
-    cuda::expected_counts(CardSparse::of(entries), own, other, counts);
+    cuda::expected_counts(context_, CardSparse::of(entries), own, other, counts, scratch_);
   }
 
   void fit_proportions(DeviceRows counts, DeviceRows target, const SimplexFit& fit,
                        DeviceRows proportions) override {
-    cuda::fit_proportions(counts, target, fit, proportions);
+    cuda::fit_proportions(context_, counts, target, fit, proportions);
   }
 
   void normalize_columns(DeviceRows matrix, float smoothing, DeviceRows totals) override {
-    cuda::normalize_columns(matrix, smoothing, totals, scratch_);
+    cuda::normalize_columns(context_, matrix, smoothing, totals, scratch_);
   }
 
   Matrix gram(DeviceRows matrix) override {
-    const DeviceRows product{scratch_.reserve(std::int64_t{matrix.columns} * matrix.columns),
-                             matrix.columns, matrix.columns, matrix.columns};
+    const DeviceRows product = reserve_rows(scratch_, matrix.columns, matrix.columns);
     context_.runtime().multiply(transpose(matrix), {matrix}, 1, Precision::kFloat, product);
     return download(product);
   }
 
   double sum(EntryTerm term, const DeviceSparse& entries, DeviceRows by_row,
              DeviceRows by_column) override {
-    return cuda::sum(term, CardSparse::of(entries), by_row, by_column, scratch_);
+    return cuda::sum(context_, term, CardSparse::of(entries), by_row, by_column, scratch_);
   }
 
   double sum(ElementTerm term, DeviceRows a, DeviceRows b) override {
-    return cuda::sum(term, a, b, scratch_);
+    return cuda::sum(context_, term, a, b, scratch_);
   }
 
-  std::unique_ptr<Ranker> ranker(MatrixView items) override {
-    return make_ranker(context_, items, cuts_.tile_scores);
-  }
+  std::unique_ptr<Ranker> ranker(MatrixView items) override { return make_ranker(context_, items); }
 
  private:
   Context context_;
-  Cuts cuts_;
   LeastSquares least_squares_;
   Workspace<float> scratch_;
 };
 
 }  // namespace
 
-std::unique_ptr<Backend> make_backend(std::unique_ptr<Runtime> runtime, Cuts cuts) {
-  return std::make_unique<CudaBackend>(std::move(runtime), cuts);
+std::unique_ptr<Backend> make_backend(std::unique_ptr<Runtime> runtime, const Shapes& shapes) {
+  return std::make_unique<CudaBackend>(std::move(runtime), shapes);
 }
 
 }  // namespace topick::cuda

@@ -7,36 +7,55 @@
 #include <utility>
 #include <vector>
 
-#include "common/runtime.hpp"
+#include "common/context.hpp"
 #include "core/parallel.hpp"
 #include "topick/matrix.hpp"
 
 namespace topick::cuda {
 
-/// One card, and an account of its memory. It outlives every array on it.
-class Context {
- public:
-  explicit Context(std::unique_ptr<Runtime> runtime) : runtime_(std::move(runtime)) {}
+/// Shares a transfer's pieces among the host's threads: `work(pinned, first, last)`.
+template <class T, class Work>
+Runtime::Piece on_all_threads(Work work) {
+  return [work](void* pinned, std::int64_t first, std::int64_t count) {
+    parallel_runs(count, (128 << 10) / sizeof(T), [&](std::int64_t from, std::int64_t to) {
+      work(static_cast<T*>(pinned) + from, first + from, first + to);
+    });
+  };
+}
 
-  Runtime& runtime() const { return *runtime_; }
-  const Card& card() const { return runtime_->card(); }
+/// `write(out, first, last)` makes elements [first, last), so the host never holds them all.
+template <class T, class Write>
+void upload_with(Context& context, T* to, std::int64_t count, Write write) {
+  if (count > 0) context.runtime().upload(to, count, sizeof(T), on_all_threads<T>(write));
+}
 
-  void* allocate(std::size_t bytes) {
-    void* const memory = runtime_->allocate(bytes);
-    held_ += bytes;
-    peak_ = std::max(peak_, held_);
-    return memory;
-  }
-  void release(void* memory, std::size_t bytes) noexcept {
-    runtime_->release(memory);
-    held_ -= bytes;
-  }
-  std::size_t take_peak_bytes() { return std::exchange(peak_, held_); }
+template <class T, class Read>
+void download_with(Context& context, const T* from, std::int64_t count, Read read) {
+  if (count > 0) context.runtime().download(from, count, sizeof(T), on_all_threads<const T>(read));
+}
 
- private:
-  std::unique_ptr<Runtime> runtime_;
-  std::size_t held_ = 0, peak_ = 0;
-};
+template <class T>
+void upload(Context& context, std::span<const T> from, T* to) {
+  upload_with(context, to, std::ssize(from), [&](T* out, std::int64_t first, std::int64_t last) {
+    std::copy_n(&from[first], last - first, out);
+  });
+}
+
+/// `to` keeps its capacity: fresh pages cost more than the transfer.
+template <class T>
+void download(Context& context, const T* from, std::int64_t count, std::vector<T>& to) {
+  to.resize(count);
+  download_with(context, from, count, [&](const T* in, std::int64_t first, std::int64_t last) {
+    std::copy_n(in, last - first, &to[first]);
+  });
+}
+
+template <class T>
+std::vector<T> download(Context& context, const T* from, std::int64_t count) {
+  std::vector<T> host;
+  download(context, from, count, host);
+  return host;
+}
 
 /// An array on the card, with one owner. Every transfer is a visible call.
 template <class T>
@@ -61,14 +80,12 @@ class Array {
   std::size_t size() const { return data_ ? data_.get_deleter().size : 0; }
 
   void clear() {
-    if (data_) runtime().clear(data(), size() * sizeof(T));
+    if (data_) context().runtime().clear(data(), size() * sizeof(T));
   }
-  void upload(std::span<const T> host) { copy(data(), host.data(), host.size()); }
+  void upload(std::span<const T> host) { cuda::upload(context(), host, data()); }
   std::vector<T> download() const { return download(size()); }
   std::vector<T> download(std::size_t count) const {
-    std::vector<T> host(count);
-    copy(host.data(), data(), count);
-    return host;
+    return cuda::download(context(), data(), count);
   }
 
  private:
@@ -78,11 +95,7 @@ class Array {
     void operator()(T* memory) const { context->release(memory, size * sizeof(T)); }
   };
 
-  Runtime& runtime() const { return data_.get_deleter().context->runtime(); }
-  void copy(T* to, const T* from, std::size_t count) const {
-    const std::size_t bytes = count * sizeof(T);
-    if (bytes > 0) runtime().copy(to, bytes, from, bytes, bytes, 1);
-  }
+  Context& context() const { return *data_.get_deleter().context; }
 
   std::unique_ptr<T, Release> data_{nullptr, Release{}};
 };
@@ -100,7 +113,6 @@ class Workspace {
     }
     return array_.data();
   }
-  std::vector<T> download(std::size_t count) const { return array_.download(count); }
 
  private:
   Context& context_;
@@ -110,30 +122,11 @@ class Workspace {
 /// Kernels read rows eight floats at a time.
 inline constexpr std::int32_t kSliceFloats = 8;
 
-inline DeviceMatrix zeros(Context& context, std::int64_t rows, std::int32_t columns) {
-  struct Storage : DeviceMatrix::Storage {
-    Array<float> values;
-  };
-  const auto stride = static_cast<std::int32_t>(round_up(columns, kSliceFloats));
-  auto storage = std::make_unique<Storage>();
-  storage->values = Array<float>::zeros(context, rows * stride);
-  const DeviceRows view{storage->values.data(), rows, columns, stride};
-  return {view, std::move(storage)};
-}
-
-inline void upload(Context& context, MatrixView from, DeviceRows to) {
-  if (from.rows == 0) return;
-  const std::size_t width = from.columns * sizeof(float);
-  context.runtime().copy(to.data, to.stride * sizeof(float), from.data, width, width, from.rows);
-}
-
-inline Matrix download(Context& context, DeviceRows from) {
-  Matrix to(from.rows, from.columns);
-  if (from.rows == 0) return to;
-  const std::size_t width = to.columns * sizeof(float);
-  context.runtime().copy(to.values.data(), width, from.data, from.stride * sizeof(float), width,
-                         from.rows);
-  return to;
-}
+/// Uninitialised, padding included.
+DeviceRows reserve_rows(Workspace<float>& workspace, std::int64_t rows, std::int32_t columns);
+DeviceMatrix zeros(Context& context, std::int64_t rows, std::int32_t columns);
+/// Writes the padding too.
+void upload(Context& context, MatrixView from, DeviceRows to);
+Matrix download(Context& context, DeviceRows from);
 
 }  // namespace topick::cuda

@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <string>
 
@@ -30,25 +31,44 @@ struct Operand {
 };
 inline Operand transpose(DeviceRows matrix) { return {matrix, true}; }
 
+/// The stream, as platform.cuh defines it.
+struct Queue;
+
+/// Launches, with the arguments that they had when they were recorded.
+class Graph {
+ public:
+  virtual ~Graph() = default;
+  virtual void launch() = 0;
+};
+
 class Runtime {
  public:
+  /// Writes or reads `count` elements of a transfer, from `first` on, in pinned memory.
+  using Piece = std::function<void(void* pinned, std::int64_t first, std::int64_t count)>;
+
   virtual ~Runtime() = default;
 
   virtual const Card& card() const = 0;
+  virtual Queue& queue() = 0;
   virtual void synchronize() = 0;
 
+  virtual std::size_t free_bytes() = 0;
   virtual void* allocate(std::size_t bytes) = 0;
+  /// Waits for the work that is queued.
   virtual void release(void* memory) noexcept = 0;
   virtual void clear(void* memory, std::size_t bytes) = 0;
-  /// Copies `rows` runs of `width` bytes, in any direction. The host's side is free on return.
-  virtual void copy(void* to, std::size_t to_stride, const void* from, std::size_t from_stride,
-                    std::size_t width, std::size_t rows) = 0;
+
+  /// The host works on one piece while the one beside it crosses the bus.
+  virtual void upload(void* to, std::int64_t count, int element_bytes, const Piece& write) = 0;
+  virtual void download(const void* from, std::int64_t count, int element_bytes,
+                        const Piece& read) = 0;
 
   /// out = scale * left * right
   virtual void multiply(Operand left, Operand right, float scale, Precision precision,
                         DeviceRows out) = 0;
-  /// square = inverse(lower) * square
-  virtual void solve_lower(DeviceRows lower, DeviceRows square) = 0;
+
+  /// Runs nothing. `work` may launch, clear and multiply, but not allocate, transfer or wait.
+  virtual std::unique_ptr<Graph> record(const std::function<void()>& work) = 0;
 };
 
 }  // namespace topick::cuda

@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "common/context.hpp"
 #include "core/parallel.hpp"
 #include "platform.cuh"
 
@@ -26,9 +27,10 @@ inline Grid grid_for(std::int64_t count, int threads = 256) {
 
 /// An empty grid does nothing.
 template <class... Parameters, class... Arguments>
-void launch(void (*kernel)(Parameters...), Grid grid, Arguments... arguments) {
-  if (grid.blocks > 0)
-    launch_grid(kernel, grid.blocks, grid.threads, grid.shared_bytes, arguments...);
+void launch(Context& context, void (*kernel)(Parameters...), Grid grid, Arguments... arguments) {
+  if (grid.blocks == 0) return;
+  launch_grid(context.runtime().queue(), kernel, grid.blocks, grid.threads, grid.shared_bytes,
+              arguments...);
 }
 
 __device__ inline std::int64_t thread_in_grid() {
@@ -94,8 +96,18 @@ __device__ T block_exclusive_sum(T value, T* warp_totals) {
   if (Warp::lane() == 0) before = 0;
   if (Warp::lane() == kWarp - 1) warp_totals[Warp::in_block()] = through;
   __syncthreads();
+#pragma unroll 1
   for (int warp = 0; warp < Warp::in_block(); ++warp) before += warp_totals[warp];
   return before;
+}
+
+/// The sum over all the block's threads, from what `block_exclusive_sum` has left.
+template <class T>
+__device__ T block_total(const T* warp_totals) {
+  T total = 0;
+#pragma unroll 1
+  for (int warp = 0; warp < Warp::per_block(); ++warp) total += warp_totals[warp];
+  return total;
 }
 
 }  // namespace topick::cuda

@@ -1,11 +1,13 @@
 #pragma once
 
 #include "backend/device_matrix.hpp"
+#include "common/context.hpp"
 
 namespace topick::cuda {
 
-/// Replaces `gram` by the lower triangular L with L L' = gram + lambda I, and writes the identity
-/// into `identity`.
-void factorize(DeviceRows gram, float lambda, DeviceRows identity);
+/// Writes the lower triangular L with L L' = gram + lambda I, and its inverse. Spoils `gram`.
+/// None of the three has padding.
+void factorize(Context& context, DeviceRows gram, float lambda, DeviceRows root,
+               DeviceRows inverse_root);
 
 }  // namespace topick::cuda

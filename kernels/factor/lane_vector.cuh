@@ -158,4 +158,13 @@ void with_vector_for(DeviceRows matrix, Use use) {
   use(LaneVector<32, 4>{});
 }
 
+/// With `lanes` at 8, ranks 65 to 128 get two slices a lane. An entry then takes fewer shuffles,
+/// and less of the work that every lane repeats, but more registers.
+template <class Use>
+void with_vector_for(DeviceRows matrix, int lanes, Use use) {
+  const int slices = matrix.stride / kSliceFloats;
+  if (lanes == 8 && slices > 8 && slices <= 16) return use(LaneVector<8, 2>{});
+  with_vector_for(matrix, use);
+}
+
 }  // namespace topick::cuda

@@ -2,7 +2,7 @@
 
 #include "backend/backend.hpp"
 #include "common/memory.hpp"
-#include "factor/sparse_rows.hpp"
+#include "factor/card_sparse.hpp"
 
 namespace topick::cuda {
 
@@ -14,14 +14,18 @@ class LeastSquares {
         squares_(context),
         rotated_(context),
         priors_(context),
+        grams_(context),
         whitened_(context) {}
 
   void solve(const CardSparse& confidences, DeviceRows fixed, DeviceRows prior, const Ridge& ridge,
              DeviceRows solved);
 
  private:
+  void launch_all(const CardSparse& confidences, DeviceRows fixed, DeviceRows prior,
+                  const Ridge& ridge, DeviceRows solved);
+
   Context& context_;
-  Workspace<float> squares_, rotated_, priors_;
+  Workspace<float> squares_, rotated_, priors_, grams_;
   Workspace<std::uint16_t> whitened_;
 };
 

@@ -3,8 +3,8 @@
 // meet on one, an update is lost with its penalty, as if that entry had been left out of the epoch.
 #include "factor/sgd.hpp"
 
-#include "backend/sgd_schedule.hpp"
 #include "factor/lane_vector.cuh"
+#include "factor/sgd_layout.hpp"
 
 namespace topick::cuda {
 namespace {
@@ -17,7 +17,12 @@ struct Tables {
   SgdRow *user_rows, *item_rows;
   int slices;
 
-  __device__ HalfSlice* item(std::int64_t row) const { return items + row * slices; }
+  /// One multiply-add, as `items + slice` is the same all through a loop.
+  __device__ HalfSlice* item(std::int32_t row, int slice = 0) const {
+    const int row_bytes = slices * sizeof(HalfSlice);
+    return reinterpret_cast<HalfSlice*>(reinterpret_cast<char*>(items + slice) +
+                                        std::int64_t{row} * row_bytes);
+  }
 };
 
 struct Job {
@@ -25,14 +30,14 @@ struct Job {
   SgdEpoch epoch;
   const SgdRun* runs;
   const SgdEntry* entries;
-  const float* update_shares;        ///< for kSquared: the share of each item's updates to make
+  const std::int32_t* item_degrees;
   const std::int64_t* like_offsets;  ///< these two for kRanking
   const std::int32_t* likes;
   Stride order;
   std::uint64_t key;
   std::int64_t groups;
   std::int32_t item_count;
-  float least_factor;
+  bool non_negative;
 };
 
 /// All zeros is a step that changes nothing.
@@ -48,8 +53,10 @@ __device__ Step plan_step(const Job& job, SgdRun run, int i) {
   const std::int64_t position = run.position(i, job.key);
   const SgdEntry entry = job.entries[position];
   const std::uint32_t draw = quick_random(job.key, position);
-  if constexpr (kLoss == SgdLoss::kSquared)
-    return {entry.item, 0, entry.value, true, unit_float(draw) < job.update_shares[entry.item]};
+  if constexpr (kLoss == SgdLoss::kSquared) {
+    const float turn = unit_float(draw) * __ldg(job.item_degrees + entry.item);
+    return {entry.item, 0, entry.value, true, turn < SgdSolver::kMostItemUpdates};
+  }
   const auto rival = static_cast<std::int32_t>(below(job.item_count, draw));
   const std::int64_t first = job.like_offsets[run.user];
   const bool fair = !holds(job.likes + first, job.like_offsets[run.user + 1] - first, rival);
@@ -67,12 +74,12 @@ __device__ T load_fresh(const T* from) {
   return reinterpret_cast<const T&>(bits);
 }
 
-/// This lane's slices of a row. Those beyond the row are left as they are.
+/// This lane's slices of a row, from its first. Those beyond the row are left as they are.
 template <class Vector, class AnySlice>
-__device__ void load_fresh(const AnySlice* row, int slices, AnySlice (&out)[Vector::kDepth]) {
+__device__ void load_fresh(const AnySlice* first, int slices, AnySlice (&out)[Vector::kDepth]) {
 #pragma unroll
   for (int d = 0; d < Vector::kDepth; ++d) {
-    if (Vector::index(d) < slices) out[d] = load_fresh(row + Vector::index(d));
+    if (Vector::index(d) < slices) out[d] = load_fresh(first + d * Vector::kLanes);
   }
 }
 
@@ -81,7 +88,7 @@ template <class Vector>
 struct Fetched {
   __device__ void fetch(const Tables& tables, std::int32_t item) {
     row = load_fresh(tables.item_rows + item);
-    load_fresh<Vector>(tables.item(item), tables.slices, slice);
+    load_fresh<Vector>(tables.item(item, Vector::index(0)), tables.slices, slice);
   }
 
   __device__ Vector widened() const {
@@ -96,20 +103,20 @@ struct Fetched {
 };
 
 template <class Vector>
-__device__ Vector moved(Vector own, SgdMove move, const Vector& partner, float least) {
-  own.for_each([=](int, float& x, float y) { x = fmaxf(move.keep * x + move.push * y, least); },
-               partner);
+__device__ Vector moved(Vector own, SgdMove move, const Vector& partner, bool non_negative) {
+  own.for_each([=](int, float& x, float y) { x = move.keep * x + move.push * y; }, partner);
+  if (non_negative) own.for_each([](int, float& x) { x = fmaxf(x, 0); });
   return own;
 }
 
 template <class Vector>
 __device__ void move_item(const Job& job, std::int32_t item, const Vector& factors, SgdMove move,
                           const Vector& user) {
-  const Vector result = moved(factors, move, user, job.least_factor);
+  const Vector result = moved(factors, move, user, job.non_negative);
 #pragma unroll
   for (int d = 0; d < Vector::kDepth; ++d) {
     if (Vector::index(d) < job.tables.slices)
-      job.tables.item(item)[Vector::index(d)] = narrow(result.slice[d], 1);
+      job.tables.item(item, Vector::index(0))[d * Vector::kLanes] = narrow(result.slice[d], 1);
   }
   if (Vector::Lanes::lane() == 0) job.tables.item_rows[item].bias = move.bias;
 }
@@ -120,7 +127,8 @@ __device__ void take_run(const Job& job, SgdRun run, const Step* steps) {
   constexpr bool kRanks = kLoss == SgdLoss::kRanking;
   const Tables& tables = job.tables;
   Vector user;
-  load_fresh<Vector>(slices_of(tables.users, run.user), tables.slices, user.slice);
+  load_fresh<Vector>(slices_of(tables.users, run.user) + Vector::index(0), tables.slices,
+                     user.slice);
   SgdRow user_row = load_fresh(tables.user_rows + run.user);
   Fetched<Vector> next_item, next_rival;
   const auto fetch = [&](Step step) {
@@ -145,7 +153,7 @@ __device__ void take_run(const Job& job, SgdRun run, const Step* steps) {
     }
     if (!step.moves_user) continue;
     const SgdMove move(job.epoch, user_row, error);
-    user = moved(user, move, partner, job.least_factor);
+    user = moved(user, move, partner, job.non_negative);
     if constexpr (!kRanks) user_row.bias = move.bias;
   }
   if (run.length == 0) return;
@@ -195,16 +203,6 @@ __global__ void convert(Slice* wide, HalfSlice* half, std::int64_t count, bool t
   }
 }
 
-std::vector<float> update_shares(const SparseRows& entries) {
-  std::vector<std::int32_t> degrees(entries.columns);
-  for (const std::int32_t item : entries.indices) ++degrees[item];
-  std::vector<float> shares(entries.columns);
-  std::ranges::transform(degrees, shares.begin(), [](std::int32_t degree) {
-    return SgdSolver::kMostItemUpdates / static_cast<float>(std::max(degree, 1));
-  });
-  return shares;
-}
-
 class CardSolver final : public SgdSolver {
  public:
   CardSolver(Context& context, const SparseRows& entries, const SgdSetup& setup)
@@ -215,17 +213,10 @@ class CardSolver final : public SgdSolver {
         user_rows_(context, entries.rows()),
         item_rows_(context, entries.columns),
         probes_(context, setup.probes.size()),
-        scores_(context, setup.probes.size()) {
+        scores_(context, setup.probes.size()),
+        layout_(context, entries, setup.seed) {
     probes_.upload(setup.probes);
-    const SgdSchedule schedule(entries, setup.seed);
-    entries_ = {context, schedule.entries};
-    runs_ = {context, schedule.runs};
-    if (setup.loss == SgdLoss::kSquared) {
-      update_shares_ = {context, update_shares(entries)};
-    } else {
-      like_offsets_ = {context, entries.offsets};
-      likes_ = {context, entries.indices};
-    }
+    if (setup.loss == SgdLoss::kRanking) likes_ = {context, entries.indices};
   }
 
   void start_from(const SgdState& state) override {
@@ -235,25 +226,25 @@ class CardSolver final : public SgdSolver {
     const DeviceMatrix wide = zeros(context_, item_count(), setup_.rank);
     upload(context_, state.items.factors, wide);
     convert_items(wide, true);
-    context_.runtime().synchronize();  // before `wide` goes
   }
 
   void run(const SgdEpoch& epoch) override {
     const std::uint64_t key = key_of(Random{setup_.seed, Stream::kSgdEpoch, epoch.number}(0));
-    with_vector_for(users_, [&]<class Vector>(Vector) {
+    with_vector_for(users_, context_.shapes().sgd_lanes, [&]<class Vector>(Vector) {
       const Job job{tables(),
                     epoch,
-                    runs_.data(),
-                    entries_.data(),
-                    update_shares_.data(),
-                    like_offsets_.data(),
+                    layout_.runs.data(),
+                    layout_.entries.data(),
+                    layout_.item_degrees.data(),
+                    layout_.offsets.data(),
                     likes_.data(),
-                    Stride(std::ssize(runs_), key),
+                    Stride(std::ssize(layout_.runs), key),
                     key,
                     groups_in_flight(Vector::kLanes),
                     item_count(),
-                    setup_.least_factor()};
-      launch(setup_.loss == SgdLoss::kSquared ? take_runs<Vector, SgdLoss::kSquared>
+                    setup_.non_negative};
+      launch(context_,
+             setup_.loss == SgdLoss::kSquared ? take_runs<Vector, SgdLoss::kSquared>
                                               : take_runs<Vector, SgdLoss::kRanking>,
              grid_for(job.groups * Vector::kLanes, kThreads), job);
     });
@@ -261,8 +252,8 @@ class CardSolver final : public SgdSolver {
 
   std::vector<float> probe() override {
     with_vector_for(users_, [&]<class Vector>(Vector) {
-      launch(score_pairs<Vector>, grid_for(std::ssize(probes_) * Vector::kLanes), tables(),
-             probes_.data(), std::ssize(probes_), scores_.data());
+      launch(context_, score_pairs<Vector>, grid_for(std::ssize(probes_) * Vector::kLanes),
+             tables(), probes_.data(), std::ssize(probes_), scores_.data());
     });
     return scores_.download();
   }
@@ -283,18 +274,18 @@ class CardSolver final : public SgdSolver {
   }
 
   void convert_items(DeviceRows wide, bool to_half) {
-    launch(convert, grid_for(std::ssize(items_)), reinterpret_cast<Slice*>(wide.data),
+    launch(context_, convert, grid_for(std::ssize(items_)), reinterpret_cast<Slice*>(wide.data),
            items_.data(), std::ssize(items_), to_half);
   }
 
-  /// An epoch lasts at least as many steps as an item has updates, which limits how many
-  /// of them coincide.
-  /// Data large enough to fill the card gets a group for each run, and the card balances them.
+  /// An epoch lasts at least as many steps as an item has updates, which limits how many of them
+  /// coincide. Data large enough to fill the card gets a group for each run, and the card balances
+  /// them.
   std::int64_t groups_in_flight(int lanes) const {
     const std::int64_t safe =
-        std::ssize(entries_) / static_cast<std::int64_t>(kMostItemUpdates) + 1;
+        std::ssize(layout_.entries) / static_cast<std::int64_t>(kMostItemUpdates) + 1;
     const std::int64_t resident = std::int64_t{context_.card().multiprocessors} * 1024 / lanes;
-    return safe < resident ? safe : std::ssize(runs_);
+    return safe < resident ? safe : std::ssize(layout_.runs);
   }
 
   Context& context_;
@@ -303,10 +294,8 @@ class CardSolver final : public SgdSolver {
   Array<HalfSlice> items_;
   Array<SgdRow> user_rows_, item_rows_;
   Array<SgdPair> probes_;
-  Array<float> scores_, update_shares_;
-  Array<SgdEntry> entries_;
-  Array<SgdRun> runs_;
-  Array<std::int64_t> like_offsets_;
+  Array<float> scores_;
+  SgdLayout layout_;
   Array<std::int32_t> likes_;
 };
 

@@ -9,7 +9,7 @@
 namespace topick::cuda {
 namespace {
 
-/// A block for each row, whose groups split its entries.
+/// A block for each row or piece, whose groups split its entries.
 template <class Vector>
 __global__ void __launch_bounds__(Vector::kMostWarps* kWarp, 1)
     sum_entries(EntryTerm term, RowsView rows, DeviceRows by_row, DeviceRows by_column,
@@ -27,7 +27,7 @@ __global__ void __launch_bounds__(Vector::kMostWarps* kWarp, 1)
     if (group.lane() == 0) sum += evaluate(term, rows.values[j], product);
   }
   const float before = block_exclusive_sum(sum, warp_totals);
-  if (threadIdx.x == blockDim.x - 1) sums[span.row] = before + sum;
+  if (threadIdx.x == blockDim.x - 1) sums[blockIdx.x] = before + sum;
 }
 
 /// A warp for each row.
@@ -40,27 +40,34 @@ __global__ void sum_elements(ElementTerm term, DeviceRows a, DeviceRows b, float
   if (Warp::lane() == 0) sums[row] = sum;
 }
 
-double total(const Workspace<float>& sums, std::int64_t rows) {
-  const std::vector<float> host = sums.download(rows);
+double total(Context& context, const float* sums, std::int64_t count) {
+  const std::vector<float> host = download(context, sums, count);
   return std::accumulate(host.begin(), host.end(), 0.0);
 }
 
 }  // namespace
 
-double sum(EntryTerm term, const CardSparse& entries, DeviceRows by_row, DeviceRows by_column,
-           Workspace<float>& scratch) {
-  float* const sums = scratch.reserve(entries.rows());
+double sum(Context& context, EntryTerm term, const CardSparse& entries, DeviceRows by_row,
+           DeviceRows by_column, Workspace<float>& scratch) {
+  float* const sums = scratch.reserve(entries.piece_count() + entries.row_count());
+  std::int64_t done = 0;
   with_vector_for(by_row, [&]<class Vector>(Vector) {
-    entries.for_each_bucket(Vector::warps_for, [&](RowsView rows, std::int64_t count, int warps) {
-      launch(sum_entries<Vector>, {count, warps * kWarp}, term, rows, by_row, by_column, sums);
-    });
+    const auto sum_spans = [&](RowsView spans, std::int64_t count, int warps) {
+      launch(context, sum_entries<Vector>, {count, warps * kWarp}, term, spans, by_row, by_column,
+             sums + done);
+      done += count;
+    };
+    sum_spans(entries.pieces(0), entries.piece_count(), Vector::kMostWarps);
+    entries.for_each_bucket(std::ssize(entries.long_rows()), Vector::warps_for, sum_spans);
   });
-  return total(scratch, entries.rows());
+  return total(context, sums, done);
 }
 
-double sum(ElementTerm term, DeviceRows a, DeviceRows b, Workspace<float>& scratch) {
-  launch(sum_elements, grid_for(a.rows * kWarp), term, a, b, scratch.reserve(a.rows));
-  return total(scratch, a.rows);
+double sum(Context& context, ElementTerm term, DeviceRows a, DeviceRows b,
+           Workspace<float>& scratch) {
+  float* const sums = scratch.reserve(a.rows);
+  launch(context, sum_elements, grid_for(a.rows * kWarp), term, a, b, sums);
+  return total(context, sums, a.rows);
 }
 
 }  // namespace topick::cuda

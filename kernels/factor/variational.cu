@@ -13,10 +13,11 @@ namespace {
 constexpr int kFitThreads = 128;
 constexpr std::int64_t kMostBands = 512;
 
-/// A block for each row, whose groups split its entries.
+/// A block for each row or piece, whose groups split its entries. Pieces' counts go to their own
+/// rows of `counts`.
 template <class Vector>
-__global__ void __launch_bounds__(Vector::kMostWarps* kWarp)
-    expect(RowsView rows, DeviceRows own, DeviceRows other, DeviceRows counts) {
+__global__ void __launch_bounds__(Vector::kMostWarps* kWarp, Vector::kDepth == 1 ? 2 : 1)
+    expect(RowsView rows, DeviceRows own, DeviceRows other, DeviceRows counts, bool pieces) {
   using Lanes = typename Vector::Lanes;
   const RowSpan span = rows.spans[blockIdx.x];
   const int slices = own.stride / kSliceFloats;
@@ -24,8 +25,8 @@ __global__ void __launch_bounds__(Vector::kMostWarps* kWarp)
   Vector sum;
   // Groups past the end repeat the last entry with no count, so that the warp stays in step.
 #pragma unroll 2
-  for (int first = 0; first < span.length; first += Lanes::per_block()) {
-    const int j = first + Lanes::in_block();
+  for (int j = Lanes::in_block(); j - Warp::lane() / Vector::kLanes < span.length;
+       j += Lanes::per_block()) {
     const std::int64_t entry = span.begin + min(j, span.length - 1);
     const Vector partner = Vector::load_repeating(slices_of(other, rows.indices[entry]), slices);
     const float count = j < span.length ? rows.values[entry] : 0;
@@ -33,7 +34,15 @@ __global__ void __launch_bounds__(Vector::kMostWarps* kWarp)
   }
   sum.sum_over_block(dynamic_shared<Slice>());
   sum.for_each([](int, float& x, float weight) { x *= weight; }, weights);
-  if (Lanes::in_block() == 0) sum.store(slices_of(counts, span.row), slices);
+  if (Lanes::in_block() == 0) sum.store(slices_of(counts, pieces ? blockIdx.x : span.row), slices);
+}
+
+/// A block for each long row, and a thread for each topic.
+__global__ void add_pieces(const LongRow* rows, DeviceRows parts, DeviceRows counts) {
+  const LongRow row = rows[blockIdx.x];
+  float sum = 0;
+  for (int piece = row.first; piece < row.last; ++piece) sum += parts[piece][threadIdx.x];
+  counts[row.row][threadIdx.x] = sum;
 }
 
 /// A group for each row. Groups take different numbers of steps, so each keeps to itself.
@@ -95,32 +104,39 @@ __global__ void scale_columns(DeviceRows matrix, float smoothing, DeviceRows tot
 
 }  // namespace
 
-void expected_counts(const CardSparse& entries, DeviceRows own, DeviceRows other,
-                     DeviceRows counts) {
-  with_vector_for(own, [&]<class Vector>(Vector) {
-    entries.for_each_bucket(Vector::warps_for, [&](RowsView rows, std::int64_t count, int warps) {
-      launch(expect<Vector>, {count, warps * kWarp, Vector::scratch_bytes(warps)}, rows, own, other,
-             counts);
-    });
-  });
+void expected_counts(Context& context, const CardSparse& entries, DeviceRows own, DeviceRows other,
+                     DeviceRows counts, Workspace<float>& scratch) {
+  const DeviceRows parts = reserve_rows(scratch, entries.piece_count(), counts.columns);
+  const std::int64_t long_rows = std::ssize(entries.long_rows());
+  const auto launch_all = [&]<class Vector>(Vector) {
+    const auto expect_spans = [&](RowsView spans, std::int64_t count, int warps,
+                                  bool pieces = false) {
+      launch(context, expect<Vector>, {count, warps * kWarp, Vector::scratch_bytes(warps)}, spans,
+             own, other, pieces ? parts : counts, pieces);
+    };
+    expect_spans(entries.pieces(0), parts.rows, Vector::kMostWarps, true);
+    launch(context, add_pieces, {long_rows, counts.stride}, entries.long_rows_on_card(), parts,
+           counts);
+    entries.for_each_bucket(long_rows, Vector::warps_for, expect_spans);
+  };
+  entries.replay().run(context, [&] { with_vector_for(own, launch_all); }, own, other, counts);
 }
 
-void fit_proportions(DeviceRows counts, DeviceRows target, const SimplexFit& fit,
+void fit_proportions(Context& context, DeviceRows counts, DeviceRows target, const SimplexFit& fit,
                      DeviceRows proportions) {
   with_vector_for(counts, [&]<class Vector>(Vector) {
-    launch(fit_rows<Vector>, grid_for(counts.rows * Vector::kLanes, kFitThreads), counts, target,
-           fit, proportions);
+    launch(context, fit_rows<Vector>, grid_for(counts.rows * Vector::kLanes, kFitThreads), counts,
+           target, fit, proportions);
   });
 }
 
-void normalize_columns(DeviceRows matrix, float smoothing, DeviceRows totals,
+void normalize_columns(Context& context, DeviceRows matrix, float smoothing, DeviceRows totals,
                        Workspace<float>& scratch) {
   const std::int64_t bands = std::min(kMostBands, ceil_div(matrix.rows, 16));
-  const DeviceRows parts{scratch.reserve(bands * matrix.stride), bands, matrix.columns,
-                         matrix.stride};
-  launch(sum_bands, grid_for(bands * matrix.stride), matrix, parts);
-  launch(sum_bands, grid_for(matrix.stride), parts, totals);
-  launch(scale_columns, grid_for(matrix.rows * matrix.stride), matrix, smoothing, totals);
+  const DeviceRows parts = reserve_rows(scratch, bands, matrix.columns);
+  launch(context, sum_bands, grid_for(bands * matrix.stride), matrix, parts);
+  launch(context, sum_bands, grid_for(matrix.stride), parts, totals);
+  launch(context, scale_columns, grid_for(matrix.rows * matrix.stride), matrix, smoothing, totals);
 }
 
 }  // namespace topick::cuda

@@ -7,7 +7,7 @@
 
 namespace topick::cuda {
 
-/// Holds at most `tile_scores` scores at once, or one query's if that is more.
-std::unique_ptr<Ranker> make_ranker(Context& context, MatrixView items, std::int64_t tile_scores);
+/// Holds at most the shapes' `tile_scores` scores at once, or one query's if that is more.
+std::unique_ptr<Ranker> make_ranker(Context& context, MatrixView items);
 
 }  // namespace topick::cuda

@@ -8,7 +8,6 @@
 namespace topick::cuda {
 
 std::unique_ptr<GibbsSampler> make_gibbs_sampler(Context& context, SparseView bags,
-                                                 const GibbsSetup& setup,
-                                                 std::int64_t shard_tokens);
+                                                 const GibbsSetup& setup);
 
 }  // namespace topick::cuda

@@ -25,7 +25,7 @@ struct TallyView {
 class Tally {
  public:
   Tally(Context& context, std::int32_t topics, std::int64_t tokens)
-      : bins_(CountTally::bins_for(topics)),
+      : bins_(std::max(CountTally::bins_for(topics), kLeastBins)),
         small_(context, static_cast<std::size_t>(topics) * bins_),
         large_size_(context, 1),
         large_(context, tokens / bins_) {}
@@ -40,6 +40,9 @@ class Tally {
   }
 
  private:
+  // With fewer, the host's sort of the large counts would take as long as several sweeps.
+  static constexpr std::int32_t kLeastBins = 128;
+
   std::int32_t bins_;
   Array<std::uint32_t> small_, large_size_;
   Array<CountTally::Large> large_;

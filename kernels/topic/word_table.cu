@@ -8,27 +8,28 @@ namespace topick::cuda {
 namespace {
 
 constexpr int kThreads = 128;
+constexpr int kMostSharedTopics = 4096;
 
-/// A block for each work item. Where tokens outnumber topics it first sums their changes in shared
-/// memory, which spares the word's row most of the atomics.
+/// A block for each work item. Where it has many tokens for its topics it first sums their changes
+/// in shared memory, which spares the word's row most of the atomics.
 __global__ void __launch_bounds__(kThreads)
     move_tokens(ShardView shard, const WorkItem* items, WordTopicCounts table, bool counted) {
-  __shared__ std::int32_t changes[WorkItem::kMostTokens];
   const WorkItem item = items[blockIdx.x];
   std::int32_t* const row = table[item.word];
   const auto move_all = [&](std::int32_t* counts) {
-#pragma unroll 4
     for (std::uint32_t token = item.begin + threadIdx.x; token < item.end; token += kThreads) {
       const Topic from = shard.topics[token];
-      const Topic to = shard.drawn[token];
+      const Topic to = counted ? shard.drawn[token] : from;
       if (counted && from == to) continue;
       if (counted) atomicAdd(&counts[from], -1);
       atomicAdd(&counts[to], 1);
       shard.topics[token] = to;
     }
   };
-  if (item.end - item.begin < table.topics) return move_all(row);
+  if (table.topics > kMostSharedTopics || 4 * (item.end - item.begin) < table.topics)
+    return move_all(row);
 
+  auto* const changes = dynamic_shared<std::int32_t>();
   for (int k = threadIdx.x; k < table.topics; k += kThreads) changes[k] = 0;
   __syncthreads();
   move_all(changes);
@@ -38,7 +39,8 @@ __global__ void __launch_bounds__(kThreads)
   }
 }
 
-/// A thread for each topic in each of `bands` interleaved bands of words.
+/// A thread for each topic in each of `bands` interleaved bands of words. It adds to the tally
+/// if there is one, and else to the totals.
 __global__ void sum_bands(WordTopicCounts table, int bands, unsigned long long* totals,
                           TallyView tally) {
   const std::int64_t thread = thread_in_grid();
@@ -51,15 +53,19 @@ __global__ void sum_bands(WordTopicCounts table, int bands, unsigned long long* 
     sum += count;
     if (tally.bins > 0 && count > 0) tally.add(k, count);
   }
-  atomicAdd(&totals[k], sum);
+  if (tally.bins == 0) atomicAdd(&totals[k], sum);
 }
 
-__global__ void scale_topics(const unsigned long long* totals, std::int32_t topics, float beta_sum,
-                             float* scale, float* scale_less_one) {
+/// A thread for each topic. It leaves the totals at zero for the next sum.
+__global__ void scale_topics(WordTopicCounts table, const float* priors, unsigned long long* totals,
+                             float* scale, OwnTerms* own) {
   const std::int64_t k = thread_in_grid();
-  if (k >= topics) return;
-  scale[k] = 1 / (totals[k] + beta_sum);
-  scale_less_one[k] = totals[k] > 0 ? 1 / (totals[k] - 1 + beta_sum) : 0;
+  if (k >= table.topics) return;
+  const float beta_sum = priors[table.topics] * table.words;
+  const auto total = static_cast<std::int64_t>(totals[k]);
+  scale[k] = 1 / (total + beta_sum);
+  own[k] = {priors[k], total - 1 + beta_sum};
+  totals[k] = 0;
 }
 
 /// A warp for each word. Without `topics` it only counts the word's entries, into `offsets`.
@@ -89,58 +95,57 @@ WordTable::WordTable(Context& context, std::int32_t words, std::int32_t topics)
       words_(words),
       topics_(topics),
       counts_(Array<std::int32_t>::zeros(context, static_cast<std::size_t>(words) * topics)),
-      totals_(context, topics),
-      alpha_(context, topics),
+      totals_(Array<unsigned long long>::zeros(context, topics)),
+      priors_(context, topics + 1),
       scale_(context, topics),
-      scale_less_one_(context, topics) {}
+      own_(context, topics) {}
 
 void WordTable::set_priors(std::span<const float> alpha, float beta) {
-  alpha_.upload(alpha);
-  beta_ = beta;
+  std::vector<float> priors(alpha.begin(), alpha.end());
+  priors.push_back(beta);
+  priors_.upload(priors);
 }
 
-void WordTable::add(const Shard& shard, std::int32_t phase) {
+void WordTable::move(const Shard& shard, std::int32_t phase, bool counted) {
   const Array<WorkItem>& items = shard.items[phase];
-  launch(move_tokens, {std::ssize(items), kThreads}, shard.view(), items.data(), view(), false);
-}
-
-void WordTable::commit(const Shard& shard, std::int32_t phase) {
-  const Array<WorkItem>& items = shard.items[phase];
-  launch(move_tokens, {std::ssize(items), kThreads}, shard.view(), items.data(), view(), true);
+  const Grid grid{std::ssize(items), kThreads,
+                  topics_ <= kMostSharedTopics ? sizeof(std::int32_t) * topics_ : 0};
+  launch(context_, move_tokens, grid, shard.view(), items.data(), view(), counted);
 }
 
 void WordTable::sum_columns(TallyView tally) {
   // Enough threads to fill the card, and few enough that their atomics do not queue.
   const int bands =
       std::min({words_, 1024, std::max(1, 4096 * context_.card().multiprocessors / topics_)});
-  totals_.clear();
-  launch(sum_bands, grid_for(std::int64_t{bands} * topics_), view(), bands, totals_.data(), tally);
+  launch(context_, sum_bands, grid_for(std::int64_t{bands} * topics_), view(), bands,
+         totals_.data(), tally);
 }
 
-TopicTerms WordTable::current_terms() {
+PhaseTerms WordTable::current_terms(const std::uint32_t* sweep, std::uint64_t seed) {
   sum_columns({});
-  launch(scale_topics, grid_for(topics_), totals_.data(), topics_, beta_ * words_, scale_.data(),
-         scale_less_one_.data());
-  return {alpha_.data(), scale_.data(), scale_less_one_.data(), beta_};
+  launch(context_, scale_topics, grid_for(topics_), view(), priors_.data(), totals_.data(),
+         scale_.data(), own_.data());
+  return {priors_.data(), priors_.data() + topics_, scale_.data(), own_.data(), sweep, seed};
 }
 
 void WordTable::tally(TallyView tally) { sum_columns(tally); }
 
-SparseRows WordTable::download() {
+void WordTable::download(SparseRows& counts) {
   const Grid grid = grid_for(std::int64_t{words_} * kWarp);
   auto offsets = Array<std::int64_t>::zeros(context_, words_ + std::size_t{1});
-  launch(list_counts, grid, view(), offsets.data(), nullptr, nullptr);
-  SparseRows result{topics_, offsets.download()};
-  std::partial_sum(result.offsets.begin(), result.offsets.end(), result.offsets.begin());
-  offsets.upload(result.offsets);
+  launch(context_, list_counts, grid, view(), offsets.data(), nullptr, nullptr);
+  counts.columns = topics_;
+  counts.offsets = offsets.download();
+  std::partial_sum(counts.offsets.begin(), counts.offsets.end(), counts.offsets.begin());
+  offsets.upload(counts.offsets);
 
-  const Array<std::int32_t> topics(context_, result.offsets.back());
-  const Array<float> counts(context_, result.offsets.back());
-  if (topics.data() != nullptr)
-    launch(list_counts, grid, view(), offsets.data(), topics.data(), counts.data());
-  result.indices = topics.download();
-  result.values = counts.download();
-  return result;
+  const std::int64_t entries = counts.offsets.back();
+  const Array<std::int32_t> topics(context_, entries);
+  const Array<float> values(context_, entries);
+  if (entries > 0)
+    launch(context_, list_counts, grid, view(), offsets.data(), topics.data(), values.data());
+  cuda::download(context_, topics.data(), entries, counts.indices);
+  cuda::download(context_, values.data(), entries, counts.values);
 }
 
 }  // namespace topick::cuda

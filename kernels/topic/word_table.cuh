@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "topic/draw.hpp"
+#include "topic/draw.cuh"
 #include "topic/tally.cuh"
 
 namespace topick::cuda {
@@ -16,23 +16,25 @@ class WordTable {
   void set_priors(std::span<const float> alpha, float beta);
 
   /// Counts the phase's tokens for the first time.
-  void add(const Shard& shard, std::int32_t phase);
+  void add(const Shard& shard, std::int32_t phase) { move(shard, phase, false); }
   /// Moves the phase's tokens to the topics that were drawn for them.
-  void commit(const Shard& shard, std::int32_t phase);
+  void commit(const Shard& shard, std::int32_t phase) { move(shard, phase, true); }
 
-  TopicTerms current_terms();
+  PhaseTerms current_terms(const std::uint32_t* sweep, std::uint64_t seed);
   void tally(TallyView tally);
-  SparseRows download();
+  void download(SparseRows& counts);
 
  private:
+  void move(const Shard& shard, std::int32_t phase, bool counted);
   void sum_columns(TallyView tally);
 
   Context& context_;
   std::int32_t words_, topics_;
-  float beta_ = 0;
   Array<std::int32_t> counts_;
   Array<unsigned long long> totals_;
-  Array<float> alpha_, scale_, scale_less_one_;
+  Array<float> priors_;  ///< alpha, and last beta
+  Array<float> scale_;
+  Array<OwnTerms> own_;
 };
 
 }  // namespace topick::cuda

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "simt/emulator.hpp"
+#include "simt/queue.hpp"
 
 namespace simt {
 namespace {
@@ -14,6 +15,7 @@ namespace {
 using topick::DeviceRows;
 using topick::cuda::Operand;
 using topick::cuda::Precision;
+using topick::cuda::Queue;
 
 /// Row-major, and rounded as tensor cores round.
 std::vector<float> elements_of(Operand operand, Precision precision) {
@@ -38,53 +40,97 @@ __attribute__((no_sanitize("address", "undefined"), noinline)) void add_row(floa
   for (std::int64_t j = 0; j < size; ++j) out[j] += scale * in[j];
 }
 
+void multiply_now(Operand left, Operand right, float scale, Precision precision, DeviceRows out) {
+  if (left.columns() != right.rows() || out.rows != left.rows() || out.columns != right.columns())
+    throw Error("a product's sizes do not match");
+  const std::vector<float> a = elements_of(left, precision);
+  const std::vector<float> b = elements_of(right, precision);
+  for (std::int64_t i = 0; i < out.rows; ++i) {
+    std::fill_n(out[i], out.columns, 0);
+    for (std::int64_t k = 0; k < left.columns(); ++k)
+      add_row(out[i], scale * a[i * left.columns() + k], &b[k * out.columns], out.columns);
+  }
+}
+
+struct EmulatedGraph final : topick::cuda::Graph {
+  void launch() override {
+    ++graph_launches;
+    for (const Queue::Work& node : nodes) node();
+  }
+
+  std::vector<Queue::Work> nodes;
+};
+
 class EmulatedRuntime final : public topick::cuda::Runtime {
  public:
   const topick::cuda::Card& card() const override { return card_; }
-  void synchronize() override {}
+  Queue& queue() override { return queue_; }
+  void synchronize() override { refuse_if_recording(); }
 
+  std::size_t free_bytes() override { return std::size_t{16} << 30; }
   void* allocate(std::size_t bytes) override {
-    ++round_trips;
-    return std::memset(::operator new(bytes), 0xFF, bytes);  // NaN until written.
+    make_round_trip();
+    return simt::allocate(bytes);
   }
-  void release(void* memory) noexcept override { ::operator delete(memory); }
-  void clear(void* memory, std::size_t bytes) override { std::memset(memory, 0, bytes); }
+  void release(void* memory) noexcept override { simt::release(memory); }
+  void clear(void* memory, std::size_t bytes) override {
+    queue_.add([=] { std::memset(memory, 0, bytes); });
+  }
 
-  void copy(void* to, std::size_t to_stride, const void* from, std::size_t from_stride,
-            std::size_t width, std::size_t rows) override {
-    ++round_trips;
-    for (std::size_t row = 0; row < rows; ++row) {
-      std::memcpy(static_cast<char*>(to) + row * to_stride,
-                  static_cast<const char*>(from) + row * from_stride, width);
-    }
+  void upload(void* to, std::int64_t count, int element_bytes, const Piece& write) override {
+    for_each_piece(count, element_bytes, [&](void* pinned, std::int64_t first, std::int64_t size) {
+      write(pinned, first, size);
+      std::memcpy(static_cast<char*>(to) + first * element_bytes, pinned, size * element_bytes);
+    });
+  }
+
+  void download(const void* from, std::int64_t count, int element_bytes,
+                const Piece& read) override {
+    for_each_piece(count, element_bytes, [&](void* pinned, std::int64_t first, std::int64_t size) {
+      std::memcpy(pinned, static_cast<const char*>(from) + first * element_bytes,
+                  size * element_bytes);
+      read(pinned, first, size);
+    });
   }
 
   void multiply(Operand left, Operand right, float scale, Precision precision,
                 DeviceRows out) override {
-    if (left.columns() != right.rows() || out.rows != left.rows() ||
-        out.columns != right.columns()) {
-      throw Error("a product's sizes do not match");
-    }
-    const std::vector<float> a = elements_of(left, precision);
-    const std::vector<float> b = elements_of(right, precision);
-    for (std::int64_t i = 0; i < out.rows; ++i) {
-      std::fill_n(out[i], out.columns, 0);
-      for (std::int64_t k = 0; k < left.columns(); ++k) {
-        add_row(out[i], scale * a[i * left.columns() + k], &b[k * out.columns], out.columns);
-      }
-    }
+    queue_.add([=] { multiply_now(left, right, scale, precision, out); });
   }
 
-  void solve_lower(DeviceRows lower, DeviceRows square) override {
-    for (std::int64_t i = 0; i < lower.rows; ++i) {
-      for (std::int64_t k = 0; k < i; ++k)
-        add_row(square[i], -lower[i][k], square[k], square.columns);
-      for (std::int64_t j = 0; j < square.columns; ++j) square[i][j] /= lower[i][i];
-    }
+  std::unique_ptr<topick::cuda::Graph> record(const std::function<void()>& work) override {
+    refuse_if_recording();
+    auto graph = std::make_unique<EmulatedGraph>();
+    const std::unique_ptr<Queue, void (*)(Queue*)> stop(
+        &queue_, [](Queue* queue) { queue->recording = nullptr; });
+    queue_.recording = &graph->nodes;
+    work();
+    return graph;
   }
 
  private:
+  void refuse_if_recording() const {
+    if (queue_.recording != nullptr) throw Error("a graph cannot allocate, transfer or wait");
+  }
+
+  void make_round_trip() const {
+    refuse_if_recording();
+    ++round_trips;
+  }
+
+  /// Pieces are small and odd, so that their seams fall within rows and documents.
+  void for_each_piece(std::int64_t count, int element_bytes, const Piece& visit) const {
+    constexpr std::int64_t kStep = 1021;
+    make_round_trip();
+    for (std::int64_t first = 0; first < count; first += kStep) {
+      const std::int64_t size = std::min(kStep, count - first);
+      std::vector<unsigned char> pinned(size * element_bytes, 0xFF);
+      visit(pinned.data(), first, size);
+    }
+  }
+
   topick::cuda::Card card_{"emulated cuda", 2, kSharedBytes};
+  Queue queue_;
 };
 
 }  // namespace
@@ -96,8 +142,12 @@ float from_half(std::uint16_t bits) {
   return static_cast<float>(Eigen::numext::bit_cast<Eigen::half>(bits));
 }
 
-std::unique_ptr<topick::Backend> make_emulated_backend(topick::cuda::Cuts cuts) {
-  return topick::cuda::make_backend(std::make_unique<EmulatedRuntime>(), cuts);
+std::unique_ptr<topick::cuda::Runtime> make_emulated_runtime() {
+  return std::make_unique<EmulatedRuntime>();
+}
+
+std::unique_ptr<topick::Backend> make_emulated_backend(const topick::cuda::Shapes& shapes) {
+  return topick::cuda::make_backend(make_emulated_runtime(), shapes);
 }
 
 }  // namespace simt

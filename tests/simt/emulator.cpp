@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <boost/context/fiber.hpp>
 #include <cstring>
+#include <memory>
 #include <span>
 #include <string>
 #include <utility>
@@ -19,6 +20,7 @@ namespace {
 constexpr std::size_t kWarp = 32;
 constexpr unsigned kMostThreads = 1024;
 constexpr std::size_t kStackBytes = 100'000;
+constexpr std::align_val_t kAlignment{128};
 
 enum class State { kReady, kExited, kSyncThreads, kSyncWarp, kBallot, kShuffle };
 
@@ -184,6 +186,11 @@ void run_block(std::span<Thread> block) {
 
 }  // namespace
 
+void* allocate(std::size_t bytes) {
+  return std::memset(::operator new(bytes, kAlignment), 0xFF, bytes);
+}
+void release(void* memory) { ::operator delete(memory, kAlignment); }
+
 void launch(const std::function<void()>& body, unsigned blocks, unsigned threads,
             std::size_t shared_bytes) {
   if (blocks == 0 || threads == 0 || threads > kMostThreads || shared_bytes > kSharedBytes) {
@@ -194,12 +201,13 @@ void launch(const std::function<void()>& body, unsigned blocks, unsigned threads
   std::vector<Thread> pool =
       idle.size() >= threads ? std::move(idle) : std::vector<Thread>(threads);
   for (unsigned i = 0; i < threads; ++i) pool[i].index = i;
-  std::vector<std::byte> shared(shared_bytes);
+  const std::unique_ptr<std::byte, void (*)(void*)> shared(
+      static_cast<std::byte*>(allocate(shared_bytes)), release);
   kernel = &body;
-  place = {.threads = {threads}, .blocks = {blocks}, .dynamic_shared = shared.data()};
+  place = {.threads = {threads}, .blocks = {blocks}, .dynamic_shared = shared.get()};
   for (unsigned i = 0; i < blocks; ++i) {
     place.block.x = turn(i, blocks);
-    if (shared_bytes > 0) std::memset(shared.data(), 0xFF, shared_bytes);  // NaN until written.
+    std::memset(shared.get(), 0xFF, shared_bytes);  // NaN until written.
     run_block(std::span(pool).first(threads));
   }
   idle = std::move(pool);

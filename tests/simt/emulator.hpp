@@ -36,6 +36,10 @@ struct Place {
 };
 inline Place place;
 
+/// Aligned as on a card, and NaN until it is written.
+void* allocate(std::size_t bytes);
+void release(void* memory);
+
 void launch(const std::function<void()>& body, unsigned blocks, unsigned threads,
             std::size_t shared_bytes);
 

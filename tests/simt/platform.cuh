@@ -12,6 +12,8 @@
 #include <utility>
 
 #include "simt/emulator.hpp"
+#include "simt/queue.hpp"
+#include "simt/wmma.hpp"
 
 #define __global__
 #define __device__
@@ -26,6 +28,9 @@ inline const simt::Index& gridDim = simt::place.blocks;
 // Aligned as on a card, so that UBSan reports an access that would fault there.
 struct alignas(16) uint4 {
   unsigned x, y, z, w;
+};
+struct alignas(16) float4 {
+  float x, y, z, w;
 };
 struct alignas(8) float2 {
   float x, y;
@@ -42,6 +47,8 @@ inline float __high2float(__half2 pair) { return simt::from_half(pair.high); }
 
 inline int min(int a, int b) { return std::min(a, b); }
 inline int max(int a, int b) { return std::max(a, b); }
+inline unsigned min(unsigned a, unsigned b) { return std::min(a, b); }
+inline float __uint_as_float(unsigned bits) { return std::bit_cast<float>(bits); }
 inline int __popc(unsigned bits) { return std::popcount(bits); }
 inline int __ffs(unsigned bits) { return bits == 0 ? 0 : std::countr_zero(bits) + 1; }
 inline float __fdividef(float a, float b) { return a / b; }
@@ -119,9 +126,9 @@ T* dynamic_shared() {
 }
 
 template <class... Parameters, class... Arguments>
-void launch_grid(void (*kernel)(Parameters...), unsigned blocks, unsigned threads,
+void launch_grid(Queue& queue, void (*kernel)(Parameters...), unsigned blocks, unsigned threads,
                  std::size_t shared_bytes, Arguments... arguments) {
-  simt::launch([=] { kernel(arguments...); }, blocks, threads, shared_bytes);
+  queue.add([=] { simt::launch([=] { kernel(arguments...); }, blocks, threads, shared_bytes); });
 }
 
 }  // namespace topick::cuda

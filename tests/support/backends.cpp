@@ -10,13 +10,17 @@
 
 namespace topick::test {
 
+/// Small pieces, and the kernels that the defaults leave out.
+constexpr auto kOddShapes =
+    "shard_tokens=1000,item_tokens=300,build_threads=32,long_row=70,piece_entries=250,"
+    "gram_pieces=5,cache_kib=12,solve_lanes=16,sgd_lanes=16,tile_scores=5000";
+
 void BackendTest::SetUp() {
   const std::string& name = GetParam();
   if (name.starts_with("emulated")) {
     simt::run_backwards = name == "emulated_backwards";
-    const cuda::Cuts cuts =
-        simt::run_backwards ? cuda::Cuts{.shard_tokens = 1000, .tile_scores = 5000} : cuda::Cuts{};
-    device_.emplace(simt::make_emulated_backend(cuts), "");
+    const cuda::Shapes shapes = cuda::Shapes::parse(simt::run_backwards ? kOddShapes : "");
+    device_.emplace(simt::make_emulated_backend(shapes), "");
     return;
   }
   // Better targets have lower bits.

@@ -13,9 +13,8 @@ namespace topick::test {
 /// A test that runs on each backend that its suite is instantiated with:
 ///   cpu, cpu_avx2, cpu_portable   the best instruction set, and two that it would hide
 ///   emulated                      the CUDA backend on the emulator
-///   emulated_backwards            the same, with threads in reverse order and small shards and
-///   tiles cuda                          a card; skipped without one, unless TOPICK_REQUIRE_CUDA is
-///   set
+///   emulated_backwards            the same, with threads in reverse order and other launch shapes
+///   cuda                          a card; skipped without one, unless TOPICK_REQUIRE_CUDA is set
 class BackendTest : public testing::TestWithParam<std::string> {
  protected:
   void SetUp() override;
