@@ -25,7 +25,6 @@ struct Call {
   std::string corpus_shape, likes_shape;
   double scale = 1;
   Sizes sizes;
-  int sweeps = 20;
   std::vector<std::string> kernels;
   std::filesystem::path folder;
   bool reads = false;
@@ -55,9 +54,9 @@ void declare(cli::Flags flags, Call& call) {
   flags.value("--kernels", call.kernels, "Only these").split_at_commas().one_of(kernels);
   flags.toggle("--read", call.reads, "Time the reading of --docs and --likes instead");
   flags.path("--write", call.folder, "Write the generated data to this folder instead");
-  flags.value("--topics", call.sizes.topics, "For lda (1024)").within(1, kMaxTopics);
+  flags.value("--topics", call.sizes.topics, "For lda and gibbs (1024)").within(1, kMaxTopics);
   flags.value("--factors", call.sizes.factors, "For the others (128)").within(1, kMaxRank);
-  flags.count("--sweeps", call.sweeps, 1, "Timed steps, after one to warm up");
+  flags.count("--sweeps", call.sizes.sweeps, 1, "Timed steps, after one to warm up");
   flags.value("--device", call.common.device, "all, auto, cpu, cuda or cuda:N");
   flags.value("--threads", call.common.threads, "CPU threads; all cores if not given");
   flags.toggle("--json", call.common.json, "Print results as JSON");
@@ -107,23 +106,27 @@ double seconds_of(Backend& backend, Work work) {
 
 void measure(const Workload& workload, const Dataset& data, const Call& call, Backend& backend,
              cli::Results& results) {
+  Dataset rated;
+  if (workload.takes_ratings) rated.ratings = synthetic_ratings(*data.likes);
+  const Dataset& taken = workload.takes_ratings ? rated : data;
   take_host_peak_bytes();
   Prepared prepared;
   const double setup =
-      seconds_of(backend, [&] { prepared = workload.prepare(data, call.sizes, backend); });
+      seconds_of(backend, [&] { prepared = workload.prepare(taken, call.sizes, backend); });
   seconds_of(backend, [&] { prepared.step(0); });
   const double step = seconds_of(backend,
                                  [&] {
-                                   for (int sweep = 1; sweep <= call.sweeps; ++sweep)
+                                   for (int sweep = 1; sweep <= call.sizes.sweeps; ++sweep)
                                      prepared.step(sweep);
                                  }) /
-                      call.sweeps;
+                      call.sizes.sweeps;
   results.text(workload.name)
       .text(backend.name())
       .integer(prepared.rank)
       .number(prepared.work / step);
   results.text(workload.unit).number(1e3 * step).number(1e3 * setup);
   results.number(take_host_peak_bytes() / kMebibyte).number(backend.take_peak_bytes() / kMebibyte);
+  results.integer(workload.needs_documents ? data.documents->bags.view().entries() : 0);
 }
 
 void measure_reading(const Call& call, const Notes& notes) {
@@ -153,7 +156,7 @@ void run(const Call& call) {
   if (!call.folder.empty()) return write_synthetic(data, call.folder);
   cli::Results results(cli::output_style(call.common.json),
                        {"kernel", "device", "rank", "per_second", "unit", "sweep_ms", "setup_ms",
-                        "host_peak_mib", "device_peak_mib"});
+                        "host_peak_mib", "device_peak_mib", "distinct_words"});
   Notes device_notes = notes;
   for (const Workload& workload : workloads()) {
     const bool named = std::ranges::count(call.kernels, workload.name) > 0;

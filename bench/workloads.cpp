@@ -4,7 +4,6 @@
 #include <random>
 
 #include "models/gibbs_trainer.hpp"
-#include "synthetic.hpp"
 
 namespace topick::bench {
 namespace {
@@ -22,15 +21,26 @@ Prepared steps_of(const std::shared_ptr<Trainer>& trainer, std::int32_t rank) {
           [trainer](std::int64_t step) { trainer->step(step); }};
 }
 
-/// Whole sweeps from a random start, with the fixed priors that published samplers are timed at.
+Prepared gibbs_sweeps(const Dataset& data, const LdaSettings& settings, Backend& backend) {
+  return steps_of(std::make_shared<GibbsTrainer>(data.documents->bags, settings, backend),
+                  settings.topics);
+}
+
+/// As `train lda --alpha-sum 50` runs that many sweeps: it learns priors, and averages the last.
 Prepared lda(const Dataset& data, const Sizes& sizes, Backend& backend) {
+  return gibbs_sweeps(
+      data, {.topics = sizes.topics, .sweeps = sizes.sweeps + 1, .seed = 1, .alpha_sum = 50},
+      backend);
+}
+
+/// Whole sweeps as published samplers are timed: with fixed priors, and no average.
+Prepared gibbs(const Dataset& data, const Sizes& sizes, Backend& backend) {
   const LdaSettings settings{.topics = sizes.topics,
                              .sweeps = INT32_MAX,
                              .seed = 1,
                              .alpha_sum = 50,
                              .learns_priors = false};
-  return steps_of(std::make_shared<GibbsTrainer>(data.documents->bags, settings, backend),
-                  sizes.topics);
+  return gibbs_sweeps(data, settings, backend);
 }
 
 /// CTR's variational step and topic update, without its least squares.
@@ -74,13 +84,9 @@ Prepared ctr(const Dataset& data, const Sizes& sizes, Backend& backend) {
   return sweeps_of("ctr", data, sizes, backend);
 }
 
-/// With the options given, so that there is no search. Making up the ratings counts as set-up.
+/// With the options given, so that there is no search.
 Prepared mf(const Dataset& data, const Sizes& sizes, Backend& backend) {
-  const auto rated = std::make_shared<Dataset>(Dataset{.ratings = synthetic_ratings(*data.likes)});
-  Prepared prepared =
-      sweeps_of("mf", *rated, sizes, backend, {{"lambda", 0.7}, {"iterations", 20}});
-  prepared.step = [rated, sweep = std::move(prepared.step)](std::int64_t step) { sweep(step); };
-  return prepared;
+  return sweeps_of("mf", data, sizes, backend, {{"lambda", 0.7}, {"iterations", 20}});
 }
 
 /// The best 100 unseen items for a batch of users, copies to and from the device included.
@@ -104,10 +110,13 @@ Prepared top_k(const Dataset& data, const Sizes& sizes, Backend& backend) {
 }  // namespace
 
 const std::vector<Workload>& workloads() {
-  static const std::vector<Workload> all{
-      {"lda", "tokens", true, false, lda},     {"topic-step", "tokens", true, false, topic_step},
-      {"als", "ratings", false, true, als},    {"mf", "ratings", false, true, mf},
-      {"top-k", "scores", false, true, top_k}, {"ctr", "ratings", true, true, ctr}};
+  static const std::vector<Workload> all{{"lda", "tokens", true, false, lda},
+                                         {"gibbs", "tokens", true, false, gibbs},
+                                         {"topic-step", "tokens", true, false, topic_step},
+                                         {"als", "ratings", false, true, als},
+                                         {"mf", "ratings", false, true, mf, true},
+                                         {"top-k", "scores", false, true, top_k},
+                                         {"ctr", "ratings", true, true, ctr}};
   return all;
 }
 

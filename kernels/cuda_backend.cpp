@@ -64,7 +64,8 @@ class CudaBackend final : public Backend {
   }
 
   Matrix gram(DeviceRows matrix) override {
-    const DeviceRows product = reserve_rows(scratch_, matrix.columns, matrix.columns);
+    const DeviceRows product{scratch_.reserve(std::int64_t{matrix.columns} * matrix.columns),
+                             matrix.columns, matrix.columns, matrix.columns};
     context_.runtime().multiply(transpose(matrix), {matrix}, 1, Precision::kFloat, product);
     return download(product);
   }

@@ -24,8 +24,8 @@ add_subdirectory(text)
 add_subdirectory(data)
 topick_test(core_test SOURCES core/core_test.cpp core/model_file_test.cpp LIBRARIES topick_test_support)
 topick_test(backend_test
-  SOURCES backend/gibbs_test.cpp backend/least_squares_test.cpp backend/ranking_test.cpp
-          backend/sgd_test.cpp backend/variational_test.cpp
+  SOURCES backend/gibbs_test.cpp backend/graph_test.cpp backend/least_squares_test.cpp
+          backend/ranking_test.cpp backend/sgd_test.cpp backend/variational_test.cpp
   LIBRARIES topick_test_support)
 topick_test(models_test
   SOURCES models/baselines_test.cpp models/contract_test.cpp models/hybrid_test.cpp

@@ -4,23 +4,33 @@
 #include <fmt/format.h>
 #include <omp.h>
 
+#include <algorithm>
 #include <charconv>
 
 #include "backend/cuda_module.hpp"
 #include "cpu/backend.hpp"
 #include "topick/error.hpp"
+#include "topick/job.hpp"
 
 namespace topick {
 namespace {
 
 constexpr int kMostThreads = 1024;
-// About what one CPU thread gets through while CUDA and cuBLAS start.
-constexpr double kOperationsToStartACard = 2e10;
+constexpr double kThreadOperationsPerSecond = 2e10;
+// These two are estimates: no card has been measured.
+constexpr double kCardStartSeconds = 1;  // the driver, a context and cuBLAS
+constexpr double kThreadsOfACard = 100;
+// Reading this much takes a good part of a card's start, and training on it several times that.
+constexpr double kBytesForACard = 32 << 20;
+
+void require_driver() {
+  if (TOPICK_HAS_CUDA == 0) throw Error("this build has no CUDA backend, as nvcc was not used");
+  if (dlopen("libcuda.so.1", RTLD_LAZY) == nullptr) throw Error("no NVIDIA driver is installed");
+}
 
 // Neither library is ever closed: backends and their exceptions may outlive any caller.
 const CudaModule& cuda_module() {
-  if (TOPICK_HAS_CUDA == 0) throw Error("this build has no CUDA backend, as nvcc was not used");
-  if (dlopen("libcuda.so.1", RTLD_LAZY) == nullptr) throw Error("no NVIDIA driver is installed");
+  require_driver();
   void* const library = dlopen(kCudaModuleFile, RTLD_NOW);
   const void* const symbol = library != nullptr ? dlsym(library, kCudaModuleSymbol) : nullptr;
   if (symbol == nullptr) throw Error(fmt::format("the CUDA backend does not load: {}", dlerror()));
@@ -29,6 +39,10 @@ const CudaModule& cuda_module() {
     throw Error(fmt::format("{} belongs to topick {}", kCudaModuleFile, module.version));
   }
   return module;
+}
+
+[[noreturn]] void refuse(std::string_view request, const Error& failure) {
+  throw InputError(fmt::format("cannot use {}: {}", request, failure.what()));
 }
 
 int card_ordinal(std::string_view request) {
@@ -57,7 +71,7 @@ Device::Device(std::string_view request) {
       if (chooses) reason_ = "it is the first card";
       return;
     } catch (const Error& failure) {
-      if (!chooses) throw InputError(fmt::format("cannot use {}: {}", request, failure.what()));
+      if (!chooses) refuse(request, failure);
       reason_ = failure.what();
     }
   }
@@ -65,10 +79,45 @@ Device::Device(std::string_view request) {
 }
 
 Device Device::for_job(std::string_view request, double operations) {
-  if (request == "auto" && operations < kOperationsToStartACard * omp_get_max_threads()) {
-    return {cpu::make_backend(), "the job is too small to repay starting a card"};
+  return device_for(request, {operations});
+}
+
+Device device_for(std::string_view request, const Job& job) {
+  if (request != "auto") return Device(request);
+  if (job.operations == 0) return {cpu::make_backend(), "this job has no work for a card"};
+  const double thread_seconds = job.operations / kThreadOperationsPerSecond;
+  const double on_cpu = thread_seconds / std::min(omp_get_max_threads(), omp_get_num_procs());
+  const double on_card =
+      kCardStartSeconds + std::max(job.least_card_seconds, thread_seconds / kThreadsOfACard);
+  const auto estimate = [](double seconds) {
+    return seconds < 0.1 ? "under 0.1 s"
+                         : fmt::format("about {:.{}f} s", seconds, seconds < 10 ? 1 : 0);
+  };
+  if (on_cpu < on_card) {
+    return {cpu::make_backend(), fmt::format("it should take {}, and a card {} with its start",
+                                             estimate(on_cpu), estimate(on_card))};
   }
-  return Device(request);
+  try {
+    return {cuda_module().open_card(0),
+            fmt::format("it should take {}, and the CPU {}", estimate(on_card), estimate(on_cpu))};
+  } catch (const Error& failure) {
+    return {cpu::make_backend(), failure.what()};
+  }
+}
+
+std::future<void> start_card(std::string_view request, double input_bytes) {
+  const bool chooses = request == "auto";
+  if (request == "cpu" || (chooses && input_bytes < kBytesForACard)) return {};
+  const int ordinal = chooses ? 0 : card_ordinal(request);
+  try {
+    require_driver();
+  } catch (const Error& failure) {
+    if (chooses) return {};
+    refuse(request, failure);
+  }
+  // The libraries and the card's context stay when the backend goes. A failure is left in the
+  // future: opening the device meets it again.
+  return std::async(std::launch::async, [ordinal] { cuda_module().open_card(ordinal); });
 }
 
 std::string Device::name() const { return backend_->name(); }

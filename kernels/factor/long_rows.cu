@@ -10,6 +10,12 @@ namespace {
 constexpr int kFragment = 16;
 constexpr int kTile = 2 * kFragment;  // the side of a warp's part of a Gram matrix
 constexpr int kMostWarps = 16;
+// Rank 128 has blocks of ten warps. Before Hopper, making room for two of them would spill.
+#if __CUDA_ARCH__ >= 900
+constexpr int kResidentWarps = 20;
+#else
+constexpr int kResidentWarps = kMostWarps;
+#endif
 constexpr int kLoads = 4;  // slices that a thread has in flight
 constexpr int kSolveWarps = 8;
 
@@ -179,9 +185,8 @@ __device__ float mean_weight(const Problem& problem, RowsView rows, RowSpan span
   return block_total(warp_totals) / span.length;
 }
 
-/// `plan.blocks` blocks for each piece, and a warp for each tile. The bound leaves registers for
-/// two blocks of ten warps, which rank 128 has.
-__global__ void __launch_bounds__(20 * kWarp, 1)
+/// `plan.blocks` blocks for each piece, and a warp for each tile.
+__global__ void __launch_bounds__(kResidentWarps* kWarp, 1)
     sum_grams(const Problem problem, const Plan plan, RowsView pieces, Grams grams) {
   const int piece = blockIdx.x / plan.blocks;
   const int number = blockIdx.x % plan.blocks * plan.warps + Warp::in_block();

@@ -47,7 +47,7 @@ __global__ void add_pieces(const LongRow* rows, DeviceRows parts, DeviceRows cou
 
 /// A group for each row. Groups take different numbers of steps, so each keeps to itself.
 template <class Vector>
-__global__ void __launch_bounds__(kFitThreads)
+__global__ void __launch_bounds__(kFitThreads, 1)
     fit_rows(DeviceRows counts, DeviceRows target, SimplexFit fit, DeviceRows proportions) {
   const std::int64_t row = thread_in_grid() / Vector::kLanes;
   if (row >= counts.rows) return;

@@ -16,8 +16,9 @@ namespace topick::cuda {
 namespace {
 
 constexpr int kMostThreads = 512;
-constexpr int kSpillingBlocks = 2;  // on a multiprocessor, when tables are in global memory
-constexpr int kCheckpoints = 8;     // running sums that a lane keeps in registers
+constexpr int kLeastBlocks =
+    2;  // on a multiprocessor; all there are if tables are in global memory
+constexpr int kCheckpoints = 8;  // running sums that a lane keeps in registers
 
 struct Draws {
   ShardView shard;
@@ -175,7 +176,7 @@ __device__ void draw_token(const Draws& d, const ChunkReader<kWide>& reader, Wor
 /// A block for each work item, and a group of kLanes lanes for each token. Nothing is shared that
 /// anyone writes, so there are no races.
 template <int kLanes, bool kWide, bool kSpills>
-__global__ void __launch_bounds__(kMostThreads, kSpills ? kSpillingBlocks : 0)
+__global__ void __launch_bounds__(kMostThreads, kLeastBlocks)
     draw(const Draws d, const ChunkReader<kWide> reader) {
   using Lanes = Group<kLanes>;
   float* const tables =
@@ -236,8 +237,7 @@ void draw_topics(Context& context, const Shard& shard, std::int32_t phase, WordT
   const ChunkReader<true> reader(shard.format);
   if (grid.shared_bytes + kStaticBytes <= context.card().shared_bytes)
     return launch(context, kernel_for<true>(lanes), grid, draws, reader);
-  grid.blocks =
-      std::min(grid.blocks, std::int64_t{kSpillingBlocks} * context.card().multiprocessors);
+  grid.blocks = std::min(grid.blocks, std::int64_t{kLeastBlocks} * context.card().multiprocessors);
   grid.shared_bytes = 0;
   draws.spill = spill.reserve(grid.blocks * 2 * draws.padded_topics);
   launch(context, draw<4, true, true>, grid, draws, reader);

@@ -57,6 +57,11 @@ TEST_P(LeastSquares, ConvergesOnRowsTooLongToCache) {
   check(100, {300}, 320, true);
 }
 
+// Their Gram matrices are summed by one, two and three blocks, and not at all.
+TEST_P(LeastSquares, ConvergesOnLongRowsAtHighRanks) {
+  for (const int rank : {128, 200, 256, 264}) check(rank, {790}, 800, false);
+}
+
 TEST_P(LeastSquares, TakesValuesAsTargetsUnderOneConfidence) {
   const SparseRows targets = random_.sparse({0, 1, 9, 80, 700}, 720, -3, 3);
   const Matrix fixed = random_.matrix(720, 20, -0.2F, 0.3F);

@@ -49,6 +49,11 @@ TEST_P(Ranking, TiesGoToTheLowerItem) {
   check(Matrix(3, 2), whole_numbers(3000, 2, 1), excluded, 1111);
 }
 
+TEST_P(Ranking, TakesASliceOfTheExcluded) {
+  const SparseRows excluded = random_.sparse({50, 900, 3}, 5001, 1, 1);
+  check(whole_numbers(2, 9, 50), whole_numbers(5001, 9, 50), excluded.view().slice(1, 2), 100);
+}
+
 TEST_P(Ranking, ServesManyQueriesAndAnyWidth) {
   check(whole_numbers(150, 3, 9), whole_numbers(70, 3, 9),
         random_.sparse(std::vector<int>(150, 4), 70, 1, 1), 5);

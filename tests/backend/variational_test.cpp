@@ -35,7 +35,7 @@ class Variational : public BackendTest {
 };
 
 TEST_P(Variational, ExpectedCountsMatchTheReference) {
-  const SparseRows entries = random_.sparse({0, 1, 3, 17, 70, 300}, 310, 1, 9);
+  const SparseRows entries = random_.sparse({0, 1, 3, 17, 70, 800}, 810, 1, 9);
   for (const int rank : kRanks) {
     const Matrix own = random_.proportions(entries.rows(), rank);
     const Matrix other = random_.proportions(entries.columns, rank);

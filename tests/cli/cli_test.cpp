@@ -180,7 +180,7 @@ TEST_F(Cli, TheBenchmarkReportsEveryKernel) {
     EXPECT_GT(row["per_second"].get<double>(), 0);
     EXPECT_GT(row["host_peak_mib"].get<double>(), 0);
   }
-  EXPECT_THAT(kernels, ElementsAre("lda", "topic-step", "als", "mf", "top-k", "ctr"));
+  EXPECT_THAT(kernels, ElementsAre("lda", "gibbs", "topic-step", "als", "mf", "top-k", "ctr"));
 }
 
 }  // namespace

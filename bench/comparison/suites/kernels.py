@@ -102,7 +102,7 @@ def card(cell: Cell) -> Iterator[Row]:
     source, rank = cell.case.source, cell.case.rank
     shape = str(source) if cell.on_card else ""  # the goals are for whole shapes, on a card
     if "docs" in source.kinds:
-        rate = cell.topick.kernel("lda", rank, 100, *source.shape_flags())["per_second"]
+        rate = cell.topick.kernel("gibbs", rank, 100, *source.shape_flags())["per_second"]
         yield at_least(
             "lda", "G tokens/s", rate / 1e9, CARD_TOKENS.get((shape, rank), 0) / 1e9 or None
         )
