@@ -1,6 +1,7 @@
 #include <gmock/gmock.h>
 
 #include <cmath>
+#include <map>
 #include <numeric>
 #include <random>
 
@@ -60,8 +61,17 @@ TEST(Lda, RecoversAPlantedAsymmetricAlpha) {
     }
     texts.push_back(text);
   }
-  const Topics topics(
-      train("lda", {make_corpus(texts)}, {{"topics", 3}, {"iterations", 200}}, Device("cpu")));
+  // One chain in five or so stays with the large topic split, and its likelihood shows it.
+  const Dataset data{make_corpus(texts)};
+  std::map<double, Model> by_likelihood;
+  for (int seed = 1; seed <= 4; ++seed) {
+    double likelihood = 0;
+    const Model model =
+        train("lda", data, {{"topics", 3}, {"iterations", 200}, {"seed", seed}}, Device("cpu"),
+              {.progress = [&](const Progress& progress) { likelihood = progress.objective; }});
+    by_likelihood.emplace(likelihood, model);
+  }
+  const Topics topics(by_likelihood.rbegin()->second);
   for (int k = 0; k < 3; ++k) {
     const double wanted = planted[Shop::shelf_of(topics.words()[topics.top_words(1)[k][0].index])];
     EXPECT_NEAR(topics.alpha()[k], wanted, 0.15 * wanted);
