@@ -15,8 +15,8 @@ class Model(Trainee):
 
     def load(self) -> None:
         ratings = self.job.data.train.tocoo()
-        # Epochs follow the order of the input, and a sorted one would slow learning.
-        order = np.random.default_rng(SEED).permutation(ratings.nnz)
+        # An epoch goes user by user, so its objects lie in memory in that order.
+        order = np.lexsort((np.random.default_rng(SEED).random(ratings.nnz), ratings.row))
         columns = (part[order] for part in (ratings.row, ratings.col, ratings.data.astype(float)))
         rows = (
             (int(user), int(item), float(stars), None)
