@@ -26,7 +26,7 @@ add_library(topick_api INTERFACE)
 add_library(topick::topick ALIAS topick_api)
 target_include_directories(topick_api INTERFACE ${PROJECT_SOURCE_DIR}/include)
 target_compile_features(topick_api INTERFACE cxx_std_20)
-foreach(part core data device train query export)
+foreach(part core text data device train query export)
   target_link_libraries(topick_api INTERFACE $<LINK_ONLY:topick_${part}>)
 endforeach()
 

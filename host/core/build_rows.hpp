@@ -51,6 +51,25 @@ class RowAccumulator {
   std::size_t size_ = 0;
 };
 
+/// The rows of all the parts, in order.
+inline SparseRows stack_rows(std::vector<SparseRows> parts, std::int32_t columns) {
+  SparseRows result{columns};
+  std::vector<std::int64_t> starts;
+  for (const SparseRows& part : parts) {
+    const std::int64_t start = starts.emplace_back(result.offsets.back());
+    for (std::int32_t row = 1; row <= part.rows(); ++row)
+      result.offsets.push_back(start + part.offsets[row]);
+  }
+  result.indices.resize(result.offsets.back());
+  result.values.resize(result.offsets.back());
+  parallel_for(std::ssize(parts), [&](std::int64_t i) {
+    const SparseRows part = std::move(parts[i]);
+    std::ranges::copy(part.indices, result.indices.begin() + starts[i]);
+    std::ranges::copy(part.values, result.values.begin() + starts[i]);
+  });
+  return result;
+}
+
 /// Builds a sparse matrix in parallel: `fill(row, accumulator)` adds up each row.
 template <class Fill>
 SparseRows build_rows(std::int32_t rows, std::int32_t columns, Fill fill) {
@@ -66,20 +85,7 @@ SparseRows build_rows(std::int32_t rows, std::int32_t columns, Fill fill) {
         }
       });
 
-  SparseRows result{columns};
-  for (const SparseRows& run : runs) {
-    const std::int64_t base = result.offsets.back();
-    for (std::int32_t row = 1; row <= run.rows(); ++row)
-      result.offsets.push_back(base + run.offsets[row]);
-  }
-  result.indices.resize(result.offsets.back());
-  result.values.resize(result.offsets.back());
-  parallel_for(std::ssize(runs), [&](std::int64_t run) {
-    const SparseRows part = std::move(runs[run]);
-    std::ranges::copy(part.indices, result.indices.begin() + result.offsets[run * kRun]);
-    std::ranges::copy(part.values, result.values.begin() + result.offsets[run * kRun]);
-  });
-  return result;
+  return stack_rows(std::move(runs), columns);
 }
 
 }  // namespace topick

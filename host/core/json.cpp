@@ -2,6 +2,13 @@
 
 namespace topick {
 
+NLOHMANN_JSON_SERIALIZE_ENUM(Segmentation, {{Segmentation::kWords, "words"},
+                                            {Segmentation::kCharacters, "characters"},
+                                            {Segmentation::kSpaces, "spaces"}})
+NLOHMANN_JSON_SERIALIZE_ENUM(NameRule, {{NameRule::kJoin, "join"},
+                                        {NameRule::kSplit, "split"},
+                                        {NameRule::kDrop, "drop"}})
+
 Json as_json(const Options& options) {
   Json json = Json::object();
   for (const auto& [name, value] : options.values()) {
@@ -22,7 +29,15 @@ Options options_from_json(const Json& json) {
 }
 
 Json as_json(const TextSettings& text) {
-  Json json{{"max_words", text.max_words}, {"keep_numbers", text.keep_numbers}};
+  Json json{{"max_words", text.max_words},
+            {"keep_numbers", text.keep_numbers},
+            {"segmentation", text.segmentation},
+            {"dictionary", text.dictionary},
+            {"stemmers", text.stemmers}};
+  if (text.names) json["names"] = *text.names;
+  if (text.phrase_threshold) json["phrase_threshold"] = *text.phrase_threshold;
+  if (text.joins)
+    json.update({{"first_names", text.joins->first_names}, {"phrases", text.joins->phrases}});
   if (text.min_documents) json["min_documents"] = *text.min_documents;
   if (text.max_document_share) json["max_document_share"] = *text.max_document_share;
   if (text.stop_words) json["stop_words"] = *text.stop_words;
@@ -39,6 +54,14 @@ TextSettings text_settings_from_json(const Json& json) {
   read_if_set("min_documents", text.min_documents);
   read_if_set("max_document_share", text.max_document_share);
   read_if_set("stop_words", text.stop_words);
+  read_if_set("names", text.names);
+  read_if_set("phrase_threshold", text.phrase_threshold);
+  text.segmentation = json.value("segmentation", text.segmentation);
+  text.dictionary = json.value("dictionary", text.dictionary);
+  text.stemmers = json.value("stemmers", text.stemmers);
+  // A saved model has learned all that it will: one that lists no joins has none.
+  const Joins none;
+  text.joins = {json.value("first_names", none.first_names), json.value("phrases", none.phrases)};
   return text;
 }
 

@@ -39,14 +39,14 @@ Corpus corpus_of(DocumentsSource& source, std::optional<LabelsView> vocabulary,
     corpus.numbered_words = source.file.vocabulary.empty();
     return corpus;
   }
-  WordCounter counter(text.keep_numbers);
+  WordCounter counter(text);
   DocumentNames names = read_texts(source, [&](std::string_view row) { counter.add(row); }, notes);
   return finish(std::move(counter).finish(), std::move(names), vocabulary, text, notes);
 }
 
 Corpus corpus_of(LabelsView texts, std::optional<LabelsView> vocabulary, const TextSettings& text,
                  const Notes& notes) {
-  WordCounter counter(text.keep_numbers);
+  WordCounter counter(text);
   for (std::int32_t i = 0; i < texts.size(); ++i) {
     if (texts[i].size() > kMaxLineBytes)
       throw InputError(fmt::format("text {} is longer than {} MiB", i, kMaxLineBytes >> 20));

@@ -11,7 +11,7 @@
 #include "explore/kmeans.hpp"
 #include "explore/points.hpp"
 #include "models/neighbours.hpp"
-#include "text/tokenizer.hpp"
+#include "text/vocabulary.hpp"
 #include "topick/error.hpp"
 
 namespace topick {
@@ -176,9 +176,12 @@ std::vector<std::int32_t> Space::find(LabelsView wanted) const {
   const std::vector<std::int32_t> exact = find_labels(ids(), wanted);
   Tokenizer tokenizer;
   Labels spellings;
-  for (std::int32_t i = 0; i < wanted.size(); ++i)
-    spellings.push_back(exact[i] >= 0 ? wanted[i] : tokenizer.spelling(wanted[i]));
-  std::vector<std::int32_t> found = find_labels(ids(), spellings);
+  for (std::int32_t i = 0; i < wanted.size(); ++i) {
+    std::string spelling(tokenizer.spelling(wanted[i]));
+    std::ranges::replace(spelling, ' ', '_');  // as in a name or a phrase
+    spellings.push_back(exact[i] >= 0 ? wanted[i] : spelling);
+  }
+  std::vector<std::int32_t> found = find_words(ids(), spellings, points.model.parts().text);
   if (const auto unknown = std::ranges::find(found, -1); unknown != found.end()) {
     throw InputError(fmt::format(
         "the model has no word '{}'; training drops stop words, and very rare and very common ones",

@@ -11,6 +11,7 @@
 
 #include "core/tensor_names.hpp"
 #include "models/common.hpp"
+#include "models/ctr_aliases.hpp"
 #include "models/gibbs_trainer.hpp"
 #include "models/implicit_factors.hpp"
 #include "models/items.hpp"
@@ -23,6 +24,7 @@ namespace topick {
 namespace {
 
 constexpr int kFoldInSteps = 30;
+constexpr double kLeastSmoothing = 1e-4;  // keeps the proportions' logarithms finite
 constexpr double kLambdaItemForLikes = 10;
 constexpr double kLambdaItemForRatings = 100;
 
@@ -59,7 +61,7 @@ class CtrTrainer final : public Trainer {
         backend_(context.backend),
         items_(std::move(items)),
         sweeps_(options.integer("iterations")),
-        smoothing_(options.real("smoothing")),
+        smoothing_(std::max(options.real("smoothing"), kLeastSmoothing)),
         learns_topics_(!options.flag("fixed-topics")) {
     Matrix theta = context.resumes("ctr") ? blank_topics(options.integer("topics"))
                    : context.start        ? resume_topics(*context.start)
@@ -285,12 +287,13 @@ ModelSpec ctr_spec() {
   options.insert(
       options.end(),
       {integer_option("lda-iterations", "Sweeps of the LDA that it starts from", 300, 1, 1e9),
-       real_option("smoothing", "Prior count of each topic in an item", 1, 1e-4, 1e4),
+       real_option("smoothing", "Prior count of each topic in an item", 1, 0, 1e4),
        flag_option("fixed-topics", "Keep the topics and proportions that LDA found")});
   return {{"ctr",
            "Topics and recommendations from text with likes or ratings, new items included",
            {{.documents = true, .likes = true}, {.documents = true, .ratings = true}},
-           options},
+           options,
+           ctr_aliases()},
           make_trainer,
           infer,
           vectors_of_new_users,

@@ -43,6 +43,7 @@ class LabelIndex {
 
   std::int32_t size() const { return labels_.size(); }
   std::string_view operator[](std::int32_t number) const { return labels_[number]; }
+  LabelsView labels() const { return labels_; }
   Labels release() && { return std::move(labels_); }
 
  private:

@@ -9,29 +9,50 @@
 #include <string_view>
 #include <vector>
 
+#include "topick/dataset.hpp"
+
 namespace topick {
 
-/// Cuts UTF-8 text into case-folded words. One for each thread; results last until its next call.
+class Dictionary;
+
+/// Cuts UTF-8 text into case-folded words. Each thread needs a copy, which shares the dictionary.
+/// Results last until the next call.
 class Tokenizer {
  public:
-  explicit Tokenizer(bool keep_numbers = false);
+  struct Word {
+    std::string_view text;
+    bool capital;   ///< was typed as a name is: "Tom" or "T", but not "TOM"
+    bool attached;  ///< follows the word before on its line, with at most a space or a hyphen
+  };
 
-  std::span<const std::string_view> words(std::string_view text);
+  explicit Tokenizer(const TextSettings& text = {});
+  Tokenizer(const Tokenizer& other);
+  Tokenizer& operator=(const Tokenizer&) = delete;
+
+  std::span<const Word> words(std::string_view text);
 
   /// How `word` is spelled when it is found in a text.
   std::string_view spelling(std::string_view word);
 
  private:
   std::string_view fold(std::string_view text);
+  void fold_unicode(std::string_view piece);
+  void split_around_whole_words(std::string_view text);
+  void split(std::string_view text);
   void split_ascii(std::string_view text);
   void split_unicode(std::string_view text);
-  void take(std::string_view token, bool has_letter, bool has_digit);
+  void split_at_spaces(std::string_view text);
+  bool is_word(std::uint32_t categories) const;
+  void take(std::string_view word);
 
   bool keep_numbers_;
-  const icu::Normalizer2* normalizer_;
+  Segmentation segmentation_;
+  std::shared_ptr<const Dictionary> dictionary_;
   std::unique_ptr<icu::BreakIterator> breaks_;
   std::string folded_;
-  std::vector<std::string_view> words_;
+  std::string_view typed_;  ///< the text as it came, with each piece where it is in `folded_`
+  std::string aligned_;     ///< holds `typed_` if folding moved any piece
+  std::vector<Word> words_;
 };
 
 }  // namespace topick

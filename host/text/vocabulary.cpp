@@ -5,50 +5,17 @@
 #include <algorithm>
 #include <functional>
 #include <numeric>
-#include <sstream>
 #include <utility>
 
+#include "core/build_rows.hpp"
+#include "text/stems.hpp"
 #include "text/stop_words.hpp"
-#include "text/tokenizer.hpp"
 #include "text/wording.hpp"
 
 namespace topick {
 namespace {
 
-std::vector<std::string> built_in_stop_words() {
-  std::vector<std::string> words;
-  for (const char* list : kStopWordLists) {
-    std::istringstream stream(list);
-    for (std::string word; stream >> word;) words.push_back(word);
-  }
-  return words;
-}
-
-/// The stop words that `text` asks for, spelled as tokens are, and sorted.
-std::vector<std::string> stop_words_of(const TextSettings& text) {
-  std::vector<std::string> words = text.stop_words ? *text.stop_words : built_in_stop_words();
-  Tokenizer tokenizer;
-  for (std::string& word : words) word = tokenizer.spelling(word);
-  std::ranges::sort(words);
-  words.erase(std::unique(words.begin(), words.end()), words.end());
-  return words;
-}
-
-/// A test for stop words. It folds each word, since those of a vocabulary file come as typed.
-auto is_among(const std::vector<std::string>& stop_words) {
-  return [&stop_words, tokenizer = Tokenizer()](std::string_view word) mutable {
-    return !stop_words.empty() &&
-           std::binary_search(stop_words.begin(), stop_words.end(), tokenizer.spelling(word));
-  };
-}
-
-void check(const TextSettings& text) {
-  if (text.min_documents.value_or(1) < 0) throw InputError("--min-documents cannot be negative");
-  if (text.max_words < 0) throw InputError("--max-words cannot be negative");
-  if (const double share = text.max_document_share.value_or(1); !(share > 0 && share <= 1)) {
-    throw InputError("--max-document-share must be above 0 and at most 1");
-  }
-}
+using Places = std::vector<std::int32_t>;
 
 void choose_defaults(TextSettings& text, std::int32_t documents, std::int32_t words) {
   // In a toy corpus, how often a word occurs says nothing of its worth.
@@ -56,7 +23,79 @@ void choose_defaults(TextSettings& text, std::int32_t documents, std::int32_t wo
   const std::int32_t usual_minimum = documents < 1'000 ? 2 : documents < 10'000 ? 3 : 5;
   text.min_documents = text.min_documents.value_or(tiny ? 1 : usual_minimum);
   text.max_document_share = text.max_document_share.value_or(tiny ? 1 : 0.5);
-  text.stop_words = stop_words_of(text);
+  text.stop_words = StopWords(text).words();
+  text.names = name_rule(text);
+}
+
+/// For each word, the commonest of those with its stem. A stop word stands only for itself.
+Places commonest_forms(const WordCounts& counts, const std::vector<std::uint8_t>& is_stop_word,
+                       const TextSettings& text) {
+  Places forms(counts.words.size());
+  std::iota(forms.begin(), forms.end(), 0);
+  if (text.stemmers.empty()) return forms;
+  std::vector<double> tokens(forms.size());
+  for (std::size_t entry = 0; entry < counts.bags.indices.size(); ++entry)
+    tokens[counts.bags.indices[entry]] += counts.bags.values[entry];
+  const Places stems = Stems(text.stemmers).add(counts.words);
+  Places commonest(forms.size(), -1);
+  for (const std::int32_t word : forms) {
+    std::int32_t& best = commonest[stems[word]];
+    if (!is_stop_word[word] && (best < 0 || tokens[word] > tokens[best])) best = word;
+  }
+  for (std::int32_t& word : forms) word = is_stop_word[word] ? word : commonest[stems[word]];
+  return forms;
+}
+
+/// How many documents have each word, in any of the forms that it stands for.
+std::vector<std::int32_t> count_documents(const SparseRows& bags, const Places& forms) {
+  std::vector<std::int32_t> documents(forms.size());
+  std::vector<std::int32_t> last(forms.size(), -1);
+  for (std::int32_t row = 0; row < bags.rows(); ++row) {
+    for (const std::int32_t word : bags.view().indices_of(row))
+      documents[forms[word]] += std::exchange(last[forms[word]], row) != row;
+  }
+  return documents;
+}
+
+/// As `rename_columns`, but columns that get one place add up.
+SparseRows merge_columns(const SparseRows& bags, const Places& places, std::int32_t columns) {
+  return build_rows(bags.rows(), columns, [&](std::int32_t row, RowAccumulator& sums) {
+    for (std::int64_t entry = bags.offsets[row]; entry < bags.offsets[row + 1]; ++entry) {
+      if (const std::int32_t place = places[bags.indices[entry]]; place >= 0)
+        sums.add(place, bags.values[entry]);
+    }
+  });
+}
+
+/// The lists travel in the header of the model's file, whose size is limited.
+void check_size(const TextSettings& text) {
+  constexpr std::size_t kMostBytes = 64 << 20;
+  std::size_t bytes = 0;
+  const auto add = [&](const std::vector<std::string>& words) {
+    for (const std::string& word : words)
+      bytes += word.size() + std::string_view(R"(\"\",)").size();
+  };
+  add(text.dictionary);
+  add(*text.stop_words);
+  add(text.joins->first_names);
+  std::ranges::for_each(text.joins->phrases, add);
+  if (bytes <= kMostBytes) return;
+  throw InputError(
+      "the dictionary, stop words and phrases take more than 64 MiB; shorten the lists, or raise "
+      "--min-documents");
+}
+
+void note_joins(const Joins& joins, NameRule rule, const Notes& notes) {
+  if (!joins.first_names.empty()) {
+    notes(fmt::format("{} the names that start with one of {}, such as {} (--names)",
+                      rule == NameRule::kDrop ? "dropped" : "joined",
+                      count_of(std::ssize(joins.first_names), "word"),
+                      excerpt(joins.first_names[0])));
+  }
+  std::int64_t phrases = 0;
+  for (const auto& pass : joins.phrases) phrases += std::ssize(pass);
+  if (!joins.phrases.empty())
+    notes(fmt::format("joined {} (--phrase-threshold)", count_of(phrases, "phrase")));
 }
 
 std::int64_t total(const std::vector<float>& counts) {
@@ -73,6 +112,22 @@ std::string summary(const SparseRows& bags) {
 
 }  // namespace
 
+void check_settings(const TextSettings& text) {
+  if (text.min_documents.value_or(1) < 0) throw InputError("--min-documents cannot be negative");
+  if (text.max_words < 0) throw InputError("--max-words cannot be negative");
+  for (const auto& [flag, share] : {std::pair("--max-document-share", text.max_document_share),
+                                    {"--phrase-threshold", text.phrase_threshold}}) {
+    if (share && !(*share > 0 && *share <= 1))
+      throw InputError(fmt::format("{} must be above 0 and at most 1", flag));
+  }
+  const Stems known_languages(text.stemmers);
+}
+
+NameRule name_rule(const TextSettings& text) {
+  return text.names.value_or(text.segmentation == Segmentation::kSpaces ? NameRule::kSplit
+                                                                        : NameRule::kJoin);
+}
+
 TextSettings without_default_pruning(TextSettings text) {
   if (!text.stop_words) text.stop_words.emplace();
   text.min_documents = text.min_documents.value_or(1);
@@ -81,40 +136,50 @@ TextSettings without_default_pruning(TextSettings text) {
 }
 
 Corpus choose_vocabulary(const WordCounts& counts, TextSettings text, const Notes& notes) {
-  check(text);
+  check_settings(text);
+  if (!counts.joins && !text.joins && (text.names || text.phrase_threshold))
+    throw InputError("--names and --phrases need text: bags of words have lost their order");
   if (counts.bags.indices.empty()) {
     throw InputError(
         "the documents have no words; check --docs-format and --text-columns, or pass "
         "--keep-numbers if the words are numbers");
   }
   choose_defaults(text, counts.bags.rows(), counts.words.size());
-  std::vector<std::int32_t> documents_with(counts.words.size());
-  for (const std::int32_t word : counts.bags.indices) ++documents_with[word];
+  text.joins = counts.joins.value_or(Joins{});
+  note_joins(*text.joins, *text.names, notes);
+  const std::vector<std::uint8_t> is_stop_word = StopWords(text).among(counts.words);
+  const Places forms = commonest_forms(counts, is_stop_word, text);
+  const std::vector<std::int32_t> documents_with = count_documents(counts.bags, forms);
 
-  std::vector<std::int32_t> kept(counts.words.size());
-  std::iota(kept.begin(), kept.end(), 0);
+  std::vector<std::int32_t> kept;
+  for (std::int32_t word = 0; word < counts.words.size(); ++word) {
+    // The unused words of a vocabulary file stay, so that its ids survive.
+    if (forms[word] == word && (documents_with[word] > 0 || !counts.joins)) kept.push_back(word);
+  }
   std::vector<std::string> dropped;
   const auto drop = [&](const std::string& reason, auto unwanted) {
     const std::size_t count = std::erase_if(kept, std::ref(unwanted));
     if (count > 0) dropped.push_back(fmt::format("{} {}", count_of(count, "word"), reason));
   };
-  auto is_stop_word = is_among(*text.stop_words);
   drop("on the stop list (--stop-words)",
-       [&](std::int32_t word) { return is_stop_word(counts.words[word]); });
-  // A minimum of 1 spares even the unused words of a vocabulary file, so that its ids survive.
+       [&](std::int32_t word) { return is_stop_word[word] != 0; });
   if (const std::int32_t minimum = *text.min_documents; minimum > 1) {
     drop(fmt::format("in fewer than {} documents (--min-documents)", minimum),
          [&](std::int32_t word) { return documents_with[word] < minimum; });
   }
-  // These become stop words, so that an update does not take them for new ones.
+  const auto is_too_common = [&](std::int32_t word) {
+    return static_cast<double>(documents_with[word]) / counts.bags.rows() >
+           *text.max_document_share;
+  };
   drop(fmt::format("in over {:g}% of documents (--max-document-share)",
                    100 * *text.max_document_share),
-       [&](std::int32_t word) {
-         const double share = static_cast<double>(documents_with[word]) / counts.bags.rows();
-         if (share > *text.max_document_share) text.stop_words->emplace_back(counts.words[word]);
-         return share > *text.max_document_share;
-       });
-  text.stop_words = stop_words_of(text);
+       is_too_common);
+  // These become stop words, so that an update does not take them for new ones.
+  for (std::int32_t word = 0; word < counts.words.size(); ++word) {
+    if (is_too_common(forms[word])) text.stop_words->emplace_back(counts.words[word]);
+  }
+  text.stop_words = StopWords(text).words();
+  check_size(text);
   if (text.max_words > 0 && std::ssize(kept) > text.max_words) {
     const auto rank = [&](std::int32_t word) { return std::pair(-documents_with[word], word); };
     std::vector<std::int32_t> ranked = kept;
@@ -129,7 +194,9 @@ Corpus choose_vocabulary(const WordCounts& counts, TextSettings text, const Note
     new_index[word] = corpus.vocabulary.size();
     corpus.vocabulary.push_back(counts.words[word]);
   }
-  corpus.bags = rename_columns(counts.bags, new_index, corpus.vocabulary.size());
+  for (std::int32_t word = 0; word < counts.words.size(); ++word)
+    new_index[word] = new_index[forms[word]];
+  corpus.bags = merge_columns(counts.bags, new_index, corpus.vocabulary.size());
   const std::string pruning = fmt::format("dropped {}", fmt::join(dropped, ", "));
   if (corpus.bags.indices.empty()) {
     throw InputError(fmt::format("no word is left: {}; loosen the option named", pruning));
@@ -139,20 +206,31 @@ Corpus choose_vocabulary(const WordCounts& counts, TextSettings text, const Note
   return corpus;
 }
 
+Places find_words(LabelsView vocabulary, LabelsView words, const TextSettings& text) {
+  Places places = find_labels(vocabulary, words);
+  if (text.stemmers.empty()) return places;
+  Stems stems(text.stemmers);
+  const Places wanted = stems.add(words);
+  Places place_of_stem(words.size() + std::size_t{1} * vocabulary.size(), -1);
+  for (std::int32_t place = 0; const std::int32_t stem : stems.add(vocabulary))
+    place_of_stem[stem] = place++;
+  const std::vector<std::uint8_t> is_stop_word = StopWords(text).among(words);
+  for (std::int32_t word = 0; word < words.size(); ++word) {
+    if (places[word] < 0 && !is_stop_word[word]) places[word] = place_of_stem[wanted[word]];
+  }
+  return places;
+}
+
 Corpus apply_vocabulary(const WordCounts& counts, LabelsView vocabulary, const TextSettings& text,
                         const Notes& notes) {
-  const std::vector<std::int32_t> new_index = find_labels(vocabulary, counts.words);
-  const std::vector<std::string> stop_words = stop_words_of(text);
-  auto is_stop_word = is_among(stop_words);
-  std::vector<bool> is_unknown(counts.words.size());
-  for (std::int32_t word = 0; word < counts.words.size(); ++word) {
-    is_unknown[word] = new_index[word] < 0 && !is_stop_word(counts.words[word]);
-  }
+  const Places places = find_words(vocabulary, counts.words, text);
+  const std::vector<std::uint8_t> is_stop_word = StopWords(text).among(counts.words);
   double unknown = 0;
   for (std::size_t entry = 0; entry < counts.bags.indices.size(); ++entry) {
-    if (is_unknown[counts.bags.indices[entry]]) unknown += counts.bags.values[entry];
+    const std::int32_t word = counts.bags.indices[entry];
+    if (places[word] < 0 && !is_stop_word[word]) unknown += counts.bags.values[entry];
   }
-  Corpus corpus{.bags = rename_columns(counts.bags, new_index, vocabulary.size()), .text = text};
+  Corpus corpus{.bags = merge_columns(counts.bags, places, vocabulary.size()), .text = text};
   notes(summary(corpus.bags));
   if (unknown > 0)
     notes(fmt::format("skipped {} outside the model's vocabulary",

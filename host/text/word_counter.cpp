@@ -1,80 +1,42 @@
 #include "text/word_counter.hpp"
 
-#include <utility>
-#include <vector>
+#include <omp.h>
 
-#include "core/parallel.hpp"
-#include "text/tokenizer.hpp"
-#include "text/wording.hpp"
+#include <utility>
+
+#include "text/names.hpp"
+#include "text/phrases.hpp"
+#include "text/vocabulary.hpp"
 
 namespace topick {
-namespace {
 
-// A run is long enough that merging its words into the corpus's costs little beside counting them.
-constexpr std::int64_t kRunBytes = 1 << 20;
-constexpr std::int64_t kRunsPerThread = 4;
-
-WordCounts count_run(Tokenizer& tokenizer, LabelsView texts, std::int32_t first,
-                     std::int32_t last) {
-  LabelIndex words;
-  SparseRows bags;
-  std::vector<std::int64_t> latest_entry;  // of each word, in `bags`
-  for (std::int32_t text = first; text < last; ++text) {
-    for (const std::string_view token : tokenizer.words(texts[text])) {
-      const std::int32_t word = words.add(token);
-      if (word == std::ssize(latest_entry)) latest_entry.push_back(-1);
-      std::int64_t& entry = latest_entry[word];
-      if (entry < bags.offsets.back()) {
-        entry = std::ssize(bags.indices);
-        bags.add(word, 0);
-      }
-      if (bags.values[entry]++ == kMaxWordCount) {
-        throw InputError(fmt::format("the text {} has {} more than {} times; split it",
-                                     excerpt(texts[text]), excerpt(token), kMaxWordCount));
-      }
-    }
-    bags.end_row();
-  }
-  return {std::move(words).release(), std::move(bags)};
+WordCounter::WordCounter(const TextSettings& text) : text_(text), tokenizer_(text) {
+  check_settings(text);
 }
-
-}  // namespace
 
 void WordCounter::add(std::string_view text) {
-  if (bags_.rows() + batch_.size() == kMaxLabels) {
-    throw InputError(fmt::format("more than {} documents", kMaxLabels));
-  }
+  constexpr std::int64_t kRunsPerThread = 4;
+  constexpr std::int32_t kMostTexts = 1 << 24;  // which may all be empty
   batch_.push_back(text);
-  if (std::ssize(batch_.bytes) >= kRunBytes * kRunsPerThread * omp_get_max_threads()) count_batch();
-}
-
-WordCounts WordCounter::finish() && {
-  count_batch();
-  bags_.columns = words_.size();
-  return {std::move(words_).release(), std::move(bags_)};
-}
-
-void WordCounter::count_batch() {
-  const std::vector<std::int32_t> bounds = cut_by_cost(
-      batch_.size(), kRunBytes, [&](std::int32_t text) { return std::ssize(batch_[text]); });
-  std::vector<WordCounts> runs(bounds.size() - 1);
-  parallel_for(
-      std::ssize(runs), [&] { return Tokenizer(keep_numbers_); },
-      [&](Tokenizer& tokenizer, std::int64_t run) {
-        runs[run] = count_run(tokenizer, batch_, bounds[run], bounds[run + 1]);
-      });
-  for (const auto& [words, bags] : runs) {
-    std::vector<std::int32_t> number(words.size());
-    for (std::int32_t word = 0; word < words.size(); ++word) number[word] = words_.add(words[word]);
-    for (std::int32_t row = 0; row < bags.rows(); ++row) {
-      for (std::int64_t entry = bags.offsets[row]; entry < bags.offsets[row + 1]; ++entry) {
-        bags_.add(number[bags.indices[entry]], bags.values[entry]);
-      }
-      bags_.end_row();
-    }
-  }
+  if (batch_.size() < kMostTexts &&
+      std::ssize(batch_.bytes) < TokenizedTexts::kRunBytes * kRunsPerThread * omp_get_max_threads())
+    return;
+  texts_.append(batch_, tokenizer_);
   batch_.bytes.clear();
   batch_.offsets.resize(1);
+}
+
+WordCounts WordCounter::finish(std::vector<TokenizedTexts::Run>* in_order) && {
+  texts_.append(std::exchange(batch_, {}), tokenizer_);
+  Joins joins;
+  if (const NameRule rule = name_rule(text_); rule != NameRule::kSplit) {
+    joins.first_names =
+        text_.joins ? text_.joins->first_names : find_first_names(texts_, StopWords(text_));
+    join_names(texts_, joins.first_names, rule);
+  }
+  joins.phrases = join_phrases(texts_, text_);
+  if (in_order != nullptr) *in_order = texts_.runs();
+  return {Labels(texts_.words()), texts_.take_bags(), std::move(joins)};
 }
 
 }  // namespace topick

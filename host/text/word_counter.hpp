@@ -1,39 +1,35 @@
 #pragma once
 
-#include <cstdint>
+#include <optional>
 #include <string_view>
 
-#include "text/label_index.hpp"
-#include "topick/labels.hpp"
-#include "topick/sparse.hpp"
+#include "text/tokenized_texts.hpp"
+#include "topick/dataset.hpp"
 
 namespace topick {
-
-/// The largest count up to which a float holds every whole number.
-constexpr std::int32_t kMaxWordCount = 1 << 24;
 
 /// Documents before a vocabulary is chosen for them.
 struct WordCounts {
   Labels words;
-  SparseRows bags;  ///< a row's words do not repeat, but may come in any order
+  SparseRows bags;             ///< a row's words do not repeat, but may come in any order
+  std::optional<Joins> joins;  ///< unset for documents that came as bags
 };
 
-/// Turns a stream of texts into bags, a batch at a time on all threads. Words are numbered in
-/// order of first appearance, whatever the number of threads.
+/// Turns a stream of texts into bags, with names and phrases joined.
 class WordCounter {
  public:
-  explicit WordCounter(bool keep_numbers) : keep_numbers_(keep_numbers) {}
+  /// `text` must outlive the counter. Throws InputError if it makes no sense.
+  explicit WordCounter(const TextSettings& text);
 
   void add(std::string_view text);
-  WordCounts finish() &&;
+  /// Also gives the texts' words in their order to `in_order`, if that is not null.
+  WordCounts finish(std::vector<TokenizedTexts::Run>* in_order = nullptr) &&;
 
  private:
-  void count_batch();
-
-  bool keep_numbers_;
+  const TextSettings& text_;
+  Tokenizer tokenizer_;
   Labels batch_;
-  LabelIndex words_;
-  SparseRows bags_;
+  TokenizedTexts texts_;
 };
 
 }  // namespace topick

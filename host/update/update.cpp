@@ -4,10 +4,12 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "core/checks.hpp"
 #include "core/tensor_names.hpp"
 #include "models/common.hpp"
+#include "text/vocabulary.hpp"
 #include "topick/error.hpp"
 #include "train/journal.hpp"
 #include "train/train_from.hpp"
@@ -21,8 +23,21 @@ constexpr auto kIterations = "iterations";
 /// The model's way of reading, without the pruning, which is `merge`'s to do.
 TextSettings unpruned_text(const Model& model) {
   vocabulary_of(model);  // Refuses a model without text.
-  const TextSettings& text = model.parts().text;
-  return {text.stop_words, 1, 1.0, 0, text.keep_numbers};
+  TextSettings text = model.parts().text;
+  text.min_documents = 1;
+  text.max_document_share = 1;
+  text.max_words = 0;
+  return text;
+}
+
+/// The form that stands for a stem in the new documents may not be the one that the model has.
+Corpus spelled_as_in(const Model& model, Corpus corpus) {
+  const LabelsView known = vocabulary_of(model);
+  const std::vector<std::int32_t> places = find_words(known, corpus.vocabulary, corpus.text);
+  const Labels given = std::exchange(corpus.vocabulary, {});
+  for (std::int32_t word = 0; word < given.size(); ++word)
+    corpus.vocabulary.push_back(places[word] < 0 ? given[word] : known[places[word]]);
+  return corpus;
 }
 
 /// As everywhere, LDA-C without a vocabulary numbers the model's own words.
@@ -105,11 +120,11 @@ Inputs inputs_of(const Model& model) {
 Corpus read_added_documents(const Model& model, const DocumentsFile& file, const Notes& notes) {
   Corpus corpus = read_documents(file, unpruned_text(model), notes);
   if (corpus.numbered_words) name_numbered_words(corpus, vocabulary_of(model));
-  return corpus;
+  return spelled_as_in(model, std::move(corpus));
 }
 
 Corpus make_added_corpus(const Model& model, LabelsView texts) {
-  return make_corpus(texts, unpruned_text(model));
+  return spelled_as_in(model, make_corpus(texts, unpruned_text(model)));
 }
 
 Model update(const Model& model, const Dataset& added, std::optional<std::int64_t> iterations,

@@ -10,6 +10,23 @@
 
 namespace topick {
 
+enum class Segmentation {
+  kWords,       ///< at Unicode's word boundaries, and by ICU's dictionaries where a script has none
+  kCharacters,  ///< likewise, but each Chinese character is a word
+  kSpaces,      ///< only at white space: the text is already split
+};
+
+/// What becomes of "Tom Hanks": one word, two, or none.
+enum class NameRule { kJoin, kSplit, kDrop };
+
+/// Which neighbours become one word. Learned from a corpus.
+struct Joins {
+  std::vector<std::string> first_names;           ///< words that usually open a capitalised name
+  std::vector<std::vector<std::string>> phrases;  ///< for each pass, its pairs as "left right"
+
+  bool operator==(const Joins&) const = default;
+};
+
 /// How text becomes words. A model remembers these, and reads new text the same way.
 struct TextSettings {
   /// Words to drop. Unset: the built-in list. A Corpus holds the list that was used, and the
@@ -24,6 +41,18 @@ struct TextSettings {
   std::int32_t max_words = 0;
   /// Keep tokens that have no letter, such as 1984.
   bool keep_numbers = false;
+
+  Segmentation segmentation = Segmentation::kWords;
+  /// Words that are never cut, such as 云计算, C++ or New York.
+  std::vector<std::string> dictionary;
+  /// Snowball's languages. Words with one stem count as the commonest of them.
+  std::vector<std::string> stemmers;
+  /// Unset: join, unless the text is already split.
+  std::optional<NameRule> names;
+  /// Join neighbours whose normalised mutual information, at most 1, reaches this. Unset: none.
+  std::optional<double> phrase_threshold;
+  /// Unset: learn them. A Corpus holds those that were used.
+  std::optional<Joins> joins;
 
   bool operator==(const TextSettings&) const = default;
 };

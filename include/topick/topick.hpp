@@ -13,6 +13,7 @@
 #include "topick/recommend.hpp"
 #include "topick/run.hpp"
 #include "topick/split.hpp"
+#include "topick/text.hpp"
 #include "topick/topics.hpp"
 #include "topick/train.hpp"
 #include "topick/update.hpp"

@@ -14,12 +14,25 @@
 
 namespace topick {
 
+/// A flag of the program that a model comes from.
+struct Alias {
+  enum class Kind {
+    kSame,     ///< takes the same value as our flag `ours`
+    kIgnored,  ///< is not needed here
+    kRefused,  ///< has no meaning here
+  };
+  std::string name;
+  Kind kind;
+  std::string ours;  ///< our flag, or else what to do in its place
+};
+
 /// The public half of a row of the model table.
 struct ModelInfo {
   std::string name;
   std::string summary;
   std::vector<Inputs> inputs;  ///< each combination that it can train on
   std::vector<OptionSpec> options;
+  std::vector<Alias> aliases;
 
   /// What it would learn from: all that is given, or else all but the documents, which then only
   /// name the items. Throws InputError if it can use neither.

@@ -17,14 +17,20 @@ using ::testing::HasSubstr;
 using ::testing::ThrowsMessage;
 using Strings = std::vector<std::string>;
 
-Strings words_of(std::string_view text, bool keep_numbers = false) {
-  Tokenizer tokenizer(keep_numbers);
-  const auto words = tokenizer.words(text);
-  return {words.begin(), words.end()};
+Strings words_of(std::string_view text, Tokenizer& tokenizer) {
+  Strings words;
+  for (const Tokenizer::Word& word : tokenizer.words(text)) words.emplace_back(word.text);
+  return words;
+}
+
+Strings words_of(std::string_view text, const TextSettings& settings = {}) {
+  Tokenizer tokenizer(settings);
+  return words_of(text, tokenizer);
 }
 
 WordCounts count(const Strings& texts) {
-  WordCounter counter(false);
+  const TextSettings settings;
+  WordCounter counter(settings);
   for (const std::string& text : texts) counter.add(text);
   return std::move(counter).finish();
 }
@@ -46,7 +52,8 @@ TEST(Tokenizer, JoinsSpellingsOfOneWord) {
 
 TEST(Tokenizer, DropsNumbersUnlessAsked) {
   EXPECT_THAT(words_of("1984 r2d2 3.14 ___ ١٢ ☺"), ElementsAre("r2d2"));
-  EXPECT_THAT(words_of("1984 r2d2 3.14 ___ ١٢ ☺", true), ElementsAre("1984", "r2d2", "3.14", "١٢"));
+  EXPECT_THAT(words_of("1984 r2d2 3.14 ___ ١٢ ☺", {.keep_numbers = true}),
+              ElementsAre("1984", "r2d2", "3.14", "١٢"));
 }
 
 TEST(Tokenizer, JoinsChineseCharactersThatIcuLeavesSingle) {
@@ -80,13 +87,12 @@ TEST(Tokenizer, AgreesWithIcuOnRandomText) {
   IcuStatus status;
   const std::unique_ptr<icu::BreakIterator> breaks(
       icu::BreakIterator::createWordInstance(icu::Locale::getRoot(), status));
-  Tokenizer tokenizer(true);
+  Tokenizer tokenizer({.keep_numbers = true});
   std::mt19937 random(1);
   for (int trial = 0; trial < 50'000; ++trial) {
     std::string text;
     for (int length = random() % 24; length > 0; --length) text += pieces[random() % pieces.size()];
-    const auto words = tokenizer.words(text);
-    ASSERT_EQ(Strings(words.begin(), words.end()), words_by_icu(text, *breaks)) << text;
+    ASSERT_EQ(words_of(text, tokenizer), words_by_icu(text, *breaks)) << text;
   }
 }
 

@@ -13,6 +13,7 @@ void add_predict(Flags program);
 void add_topics(Flags program);      ///< topics, infer
 void add_explore(Flags program);     ///< similar, cluster, explain
 void add_evaluation(Flags program);  ///< split, evaluate, compare, tune
+void add_tokenize(Flags program);
 void add_export(Flags program);
 void add_describe(Flags program);  ///< info, models, devices
 

@@ -28,7 +28,7 @@ struct Ground {
                             "--docs, else 0)",
                             kColdShare));
     files.declare(flags);
-    files.declare_text(flags);
+    files.text.declare(flags);
   }
 
   Inputs given() const {

@@ -42,6 +42,7 @@ Json describe(const Model& model) {
                     {"max-document-share", text.max_document_share.value_or(1)},
                     {"max-words", text.max_words},
                     {"keep-numbers", text.keep_numbers}};
+    for (const auto& [name, value] : describe_words(text)) json["text"][name] = value;
   }
   return json;
 }

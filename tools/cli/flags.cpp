@@ -80,6 +80,42 @@ Flag Flags::count(const std::string& names, std::int32_t& variable, std::int32_t
   return value(names, variable, fmt::format("{} ({})", help, variable)).within(least, INT32_MAX);
 }
 
+void Flags::aliases(const std::vector<Alias>& aliases) {
+  if (aliases.empty()) return;
+  CLI::App* command = app_;
+  while (command->get_name().empty()) command = command->get_parent();  // a group has no name
+  Flags flags = group("Flags of the original program");
+  for (const Alias& alias : aliases) {
+    const auto pass_on = [command, alias](const std::string& value) {
+      CLI::Option* const ours = command->get_option(alias.ours);
+      if (ours->count() > 0)
+        throw InputError(fmt::format("{} and {} are the same; give one", alias.name, alias.ours));
+      ours->add_result(value)->run_callback();
+    };
+    const auto ignore = [command, alias](const std::string& /*value*/) {
+      notes_for({.quiet = command->count("--quiet") > 0})(
+          fmt::format("{} is not needed: {}", alias.name, alias.ours));
+    };
+    const auto refuse = [alias](const std::string& /*value*/) {
+      throw InputError(fmt::format("{} has no meaning here: {}", alias.name, alias.ours));
+    };
+    switch (alias.kind) {
+      using enum Alias::Kind;
+      case kSame:
+        flags.callback(alias.name, pass_on, "The same as " + alias.ours).shown_as("");
+        break;
+      case kIgnored:
+        flags.app_
+            ->add_option_function<std::string>(alias.name, ignore, "Not needed: " + alias.ours)
+            ->expected(0, 1)
+            ->type_name("");
+        break;
+      case kRefused:
+        flags.app_->add_option_function<std::string>(alias.name, refuse)->expected(0, 1)->group("");
+    }
+  }
+}
+
 Flags Flags::group(const std::string& title) { return Flags(*app_->add_option_group(title)); }
 Flags Flags::one_of_group(const std::string& title) {
   return Flags(*app_->add_option_group(title)->require_option(1));

@@ -67,6 +67,9 @@ class Flags {
         .one_of(keys);
   }
 
+  /// Adds another program's flags. Those that they stand for may be declared later.
+  void aliases(const std::vector<Alias>& aliases);
+
   Flags group(const std::string& title);
   /// A group of which exactly one flag must be given.
   Flags one_of_group(const std::string& title);

@@ -85,6 +85,7 @@ void declare_options(Flags flags, const ModelInfo& model, Options& options) {
                   : spec.type == OptionType::kReal  ? "FLOAT"
                                                     : "TEXT");
   }
+  flags.aliases(model.aliases);
 }
 
 void declare_model_file(Flags flags, std::filesystem::path& path) {
@@ -142,23 +143,14 @@ LikesFile DataFiles::feedback_in(const std::filesystem::path& path) const {
   return file;
 }
 
-void DataFiles::declare_text(Flags flags) {
-  Flags group = flags.group("Text");
-  group.path("--stop-words", stop_words, "Words to drop, one a line, or 'none'");
-  group.value("--min-documents", text.min_documents, "Drop words in fewer documents");
-  group.value("--max-document-share", text.max_document_share,
-              "Drop words in a larger share of documents");
-  group.value("--max-words", text.max_words, "Keep only the most widespread words");
-  group.toggle("--keep-numbers", text.keep_numbers, "Keep tokens that have no letter");
-}
-
 Inputs DataFiles::given() const {
   return {!documents.path.empty(), !likes.path.empty(), !ratings.empty()};
 }
 
 void DataFiles::refuse_to_overwrite(const std::filesystem::path& output) const {
-  for (const auto& input :
-       {likes.path, ratings, documents.path, documents.vocabulary, titles, stop_words}) {
+  std::vector<std::filesystem::path> inputs = text.files();
+  inputs.insert(inputs.end(), {likes.path, ratings, documents.path, documents.vocabulary, titles});
+  for (const auto& input : inputs) {
     if (std::error_code absent; std::filesystem::equivalent(input, output, absent)) {
       throw InputError("-o " + output.string() + " would overwrite an input");
     }
@@ -169,6 +161,8 @@ Dataset DataFiles::read(Inputs wanted, const Notes& notes) const {
   if (std::ranges::count(
           std::array{likes.path, ratings, documents.path, documents.vocabulary, titles}, "-") > 1)
     throw InputError("only one file can come from standard input");
+  if (documents.path.empty() && text.given())
+    throw InputError("the text options have no text to work on; give --docs, or leave them out");
   Dataset data;
   if (!likes.path.empty()) data.likes = read_likes(feedback_in(likes.path), notes);
   if (!ratings.empty()) data.ratings = read_ratings(feedback_in(ratings), notes);
@@ -181,13 +175,7 @@ Dataset DataFiles::read(Inputs wanted, const Notes& notes) const {
     if (titles.empty()) data.titles = read_titles(documents, notes);
     return data;
   }
-  TextSettings settings = text;
-  if (stop_words == "none") {
-    settings.stop_words.emplace();
-  } else if (!stop_words.empty()) {
-    settings.stop_words = read_words(stop_words, documents.encoding);
-  }
-  data.documents = read_documents(documents, settings, notes);
+  data.documents = read_documents(documents, text.settings(documents.encoding), notes);
   return data;
 }
 

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "flags.hpp"
+#include "text_flags.hpp"
 #include "topick/topick.hpp"
 
 namespace topick::cli {
@@ -27,8 +28,6 @@ Labels as_labels(const std::vector<std::string>& ids);
 struct DataFiles {
   /// Adds --likes, --ratings, --docs and --titles.
   void declare(Flags flags);
-  /// Adds the flags for stop words and pruning.
-  void declare_text(Flags flags);
 
   /// Applies --format to the file or files that can have it.
   void set_format(const std::string& name);
@@ -44,8 +43,8 @@ struct DataFiles {
   LikesFile likes;
   std::filesystem::path ratings;
   DocumentsFile documents;
-  std::filesystem::path titles, stop_words;
-  TextSettings text;
+  std::filesystem::path titles;
+  TextFlags text;
 };
 
 }  // namespace topick::cli

@@ -11,8 +11,9 @@ int main(int argc, char** argv) {
     parse(argc, argv, "topick",
           "Learns topics from text and tastes from likes, and recommends from both.",
           [](Flags program) {
-            for (const auto add : {add_train, add_update, add_recommend, add_predict, add_topics,
-                                   add_explore, add_evaluation, add_export, add_describe}) {
+            for (const auto add :
+                 {add_train, add_update, add_recommend, add_predict, add_topics, add_explore,
+                  add_evaluation, add_tokenize, add_export, add_describe}) {
               add(program);
             }
           });

@@ -11,7 +11,7 @@ struct Train {
     flags.path("-o,--output", output, "Where to save the model").required();
     declare_options(flags, *info, options);
     files.declare(flags);
-    files.declare_text(flags);
+    files.text.declare(flags);
     long_run.declare(flags);
   }
 
