@@ -32,4 +32,5 @@ endforeach()
 
 add_subdirectory(eval)
 add_subdirectory(explore)
+add_subdirectory(import)
 add_subdirectory(update)

@@ -8,8 +8,8 @@ target_compile_definitions(topick_console PRIVATE TOPICK_VERSION="${PROJECT_VERS
 
 add_executable(topick
   cli/contests.cpp cli/describe.cpp cli/evaluation.cpp cli/explore.cpp cli/export.cpp
-  cli/inputs.cpp cli/long_run.cpp cli/main.cpp cli/predict.cpp cli/recommend.cpp cli/text_flags.cpp
-  cli/tokenize.cpp cli/topics.cpp cli/train.cpp cli/update.cpp)
+  cli/import.cpp cli/inputs.cpp cli/long_run.cpp cli/main.cpp cli/predict.cpp cli/recommend.cpp
+  cli/text_flags.cpp cli/tokenize.cpp cli/topics.cpp cli/train.cpp cli/update.cpp)
 target_link_libraries(topick PRIVATE topick_console)
 if(TOPICK_HAS_CUDA)
   add_dependencies(topick topick_cuda)

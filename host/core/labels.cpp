@@ -21,6 +21,12 @@ std::vector<std::int32_t> find_labels(LabelsView labels, LabelsView wanted) {
   return result;
 }
 
+Labels as_labels(const std::vector<std::string>& strings) {
+  Labels labels;
+  for (const std::string& string : strings) labels.push_back(string);
+  return labels;
+}
+
 Labels numbered_labels(std::int32_t count) {
   Labels labels;
   for (std::int32_t i = 0; i < count; ++i) labels.push_back(std::to_string(i));

@@ -20,6 +20,11 @@ inline std::uint64_t hash_of(std::string_view text) {
   return XXH3_64bits(text.data(), text.size());
 }
 
+/// For keys made of two numbers, whose low bits alone would crowd a table.
+struct NumberHash {
+  std::size_t operator()(std::uint64_t number) const { return XXH3_64bits(&number, sizeof number); }
+};
+
 /// Numbers strings in order of first appearance. Its table holds numbers, so each is stored once.
 class LabelIndex {
  public:

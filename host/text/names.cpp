@@ -17,18 +17,16 @@ std::vector<std::string> find_first_names(const TokenizedTexts& texts,
                                           const StopWords& stop_words) {
   const LabelsView words = texts.words();
   std::vector<std::int64_t> openings(words.size());
-  std::int64_t capitals = 0;
-  std::int64_t all = 0;
+  std::vector<std::int64_t> counts(words.size());
   for (const auto& [tokens, offsets] : texts.runs()) {
-    all += std::ssize(tokens);
-    for (std::size_t i = 0; i + 1 < tokens.size(); ++i) {
-      capitals += tokens[i].capital;
-      if (tokens[i].capital && goes_on_with_name(tokens[i + 1])) ++openings[tokens[i].word];
+    for (std::size_t i = 0; i < tokens.size(); ++i) {
+      const bool opens =
+          tokens[i].capital && i + 1 < tokens.size() && goes_on_with_name(tokens[i + 1]);
+      if (opens && !tokens[i].in_prose) continue;  // In Titles Like This, Capitals Say Nothing
+      ++counts[tokens[i].word];
+      openings[tokens[i].word] += opens;
     }
   }
-  if (2 * capitals > all) return {};  // In Titles Such As This, Capitals Say Nothing
-
-  const std::vector<std::int64_t> counts = texts.word_counts();
   Labels found;
   for (std::int32_t word = 0; word < words.size(); ++word) {
     if (openings[word] >= kLeastSightings && openings[word] >= kLeastOpeningShare * counts[word])
@@ -44,10 +42,8 @@ std::vector<std::string> find_first_names(const TokenizedTexts& texts,
 
 void join_names(TokenizedTexts& texts, const std::vector<std::string>& first_names, NameRule rule) {
   if (first_names.empty()) return;
-  Labels wanted;
-  for (const std::string& name : first_names) wanted.push_back(name);
   std::vector<std::uint8_t> is_first_name(texts.words().size());
-  for (const std::int32_t word : find_labels(texts.words(), wanted)) {
+  for (const std::int32_t word : find_labels(texts.words(), as_labels(first_names))) {
     if (word >= 0) is_first_name[word] = 1;
   }
   const auto length = [&](Tokens rest) -> std::size_t {

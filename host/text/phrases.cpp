@@ -20,10 +20,6 @@ constexpr std::int32_t kLeastDocuments = 5;
 using Pair = std::uint64_t;
 Pair pair_of(std::uint32_t left, std::uint32_t right) { return Pair{left} << 32 | right; }
 
-struct PairHash {
-  std::size_t operator()(Pair pair) const { return XXH3_64bits(&pair, sizeof pair); }
-};
-
 struct Sightings {
   std::int64_t count = 0;
   std::int32_t documents = 0;
@@ -66,7 +62,7 @@ class Phrases {
       halves.push_back(phrase.substr(space + 1));
     }
     const std::vector<std::int32_t> stems = find_labels(stems_.labels(), halves);
-    tsl::robin_set<Pair, PairHash> pairs;
+    tsl::robin_set<Pair, NumberHash> pairs;
     std::vector<std::uint8_t> opens(stems_.labels().size());
     for (std::size_t i = 0; i < stems.size(); i += 2) {
       if (stems[i] < 0 || stems[i + 1] < 0) continue;
@@ -107,9 +103,9 @@ class Phrases {
     }
   }
 
-  tsl::robin_map<Pair, Sightings, PairHash> count_pairs(std::int32_t share,
-                                                        std::int32_t shares) const {
-    tsl::robin_map<Pair, Sightings, PairHash> pairs;
+  tsl::robin_map<Pair, Sightings, NumberHash> count_pairs(std::int32_t share,
+                                                          std::int32_t shares) const {
+    tsl::robin_map<Pair, Sightings, NumberHash> pairs;
     std::vector<Pair> own;
     std::int32_t document = 0;
     for (const TokenizedTexts::Run& run : texts_.runs()) {

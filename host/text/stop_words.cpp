@@ -97,7 +97,8 @@ constexpr const char* kRussianStopWords = R"(
   а б в г д е ё ж з и й к л м н о п р с т у ф х ц ч ш щ ъ ы ь э ю я
 )";
 
-// Surnames that are seldom words, and the syllables into which ICU cuts foreign names.
+// Surnames that are seldom words, the syllables into which ICU cuts foreign names, and the
+// commonest of those names.
 constexpr const char* kChineseNamePieces = R"(
   王 李 张 刘 陈 杨 黄 赵 吴 周 徐 孙 朱 胡 郭 林 郑 梁 谢 宋 唐 许 韩 冯 邓 曹 彭 肖 萧 田 董 袁 潘
   蒋 蔡 杜 叶 程 苏 魏 吕 丁 沈 姚 姜 崔 谭 陆 汪 范 廖 贾 邹 孟 秦 邱 尹 薛 闫 侯 史 陶 黎 贺 顾 郝
@@ -107,6 +108,10 @@ constexpr const char* kChineseNamePieces = R"(
   拉 莱 兰 朗 勒 雷 蕾 丽 利 莉 琳 卢 鲁 伦 罗 洛 玛 迈 麦 曼 梅 蒙 米 莫 姆 娜 纳 妮 尼 诺 欧 帕 佩
   普 奇 乔 瑞 萨 塞 森 莎 丝 斯 索 塔 泰 坦 特 提 托 瓦 威 韦 维 沃 西 希 逊 雅 亚 娅 耶 伊 泽 扎 兹
   基 薇 温 黛 茜 芙 纽 芬 宾 康 肯 赛 克里 克斯 里斯 斯特 斯坦 斯基
+  杰克 约翰 汤姆 彼得 保罗 乔治 查理 比尔 大卫 戴维 马克 麦克 迈克 尼克 托尼 萨姆 山姆 亨利 威廉 杰西 吉姆 比利
+  丹尼 安迪 本杰明 罗伯特 理查德 爱德华 詹姆斯 迈克尔 弗兰克 史蒂夫 史蒂文 丹尼尔 克里斯 托马斯 查尔斯 安德鲁
+  玛丽 安娜 安妮 艾玛 露西 苏珊 苏菲 莎莉 凯特 贝拉 莎拉 丽莎 劳拉 琳达 海伦 珍妮 凯瑟琳 伊丽莎白 爱丽丝 玛丽亚
+  琼斯 史密斯 泰勒 帕克 布朗 兰克 布里 尼亚 米亚 罗拉 曼尼
 )";
 
 struct NamedList {

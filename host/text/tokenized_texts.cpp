@@ -9,9 +9,10 @@
 namespace topick {
 namespace {
 
-Token token_of(std::int64_t word, bool capital, bool attached) {
-  if (word >> Token::kWordBits != 0) throw InputError("the texts have over 2^30 distinct words");
-  return {static_cast<std::uint32_t>(word), capital, attached};
+Token token_of(std::int64_t word, bool capital = false, bool attached = false,
+               bool in_prose = false) {
+  if (word >> Token::kWordBits != 0) throw InputError("the texts have over 2^29 distinct words");
+  return {static_cast<std::uint32_t>(word), capital, attached, in_prose};
 }
 
 /// new_york, but 人工智能.
@@ -74,8 +75,8 @@ void TokenizedTexts::append(LabelsView texts, const Tokenizer& tokenizer) {
         LabelIndex words;
         Run run;
         for (std::int32_t text = bounds[i]; text < bounds[i + 1]; ++text) {
-          for (const auto& [word, capital, attached] : own.words(texts[text]))
-            run.tokens.push_back(token_of(words.add(word), capital, attached));
+          for (const auto& [word, capital, attached, in_prose] : own.words(texts[text]))
+            run.tokens.push_back(token_of(words.add(word), capital, attached, in_prose));
           run.offsets.push_back(std::ssize(run.tokens));
         }
         added[i] = run;  // a copy has no spare capacity
@@ -120,7 +121,7 @@ void TokenizedTexts::number_words(std::span<Run> runs, std::span<const Labels> o
   std::vector<std::vector<std::uint32_t>> numbers(runs.size());
   for (std::size_t i = 0; i < runs.size(); ++i) {
     for (std::int32_t word = 0; word < own_words[i].size(); ++word)
-      numbers[i].push_back(token_of(words_.add(own_words[i][word]), false, false).word);
+      numbers[i].push_back(token_of(words_.add(own_words[i][word])).word);
   }
   parallel_for(std::ssize(runs), [&](std::int64_t i) {
     for (Token& token : runs[i].tokens) {

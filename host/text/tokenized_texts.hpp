@@ -15,11 +15,12 @@ namespace topick {
 constexpr std::int32_t kMaxWordCount = 1 << 24;
 
 struct Token {
-  static constexpr int kWordBits = 30;
+  static constexpr int kWordBits = 29;
 
   std::uint32_t word : kWordBits;
   std::uint32_t capital : 1;   ///< see Tokenizer::Word
   std::uint32_t attached : 1;  ///< likewise; never set in a text's first token
+  std::uint32_t in_prose : 1;
 };
 
 using Tokens = std::span<const Token>;

@@ -106,9 +106,15 @@ std::string_view without_possessive(std::string_view word) {
   return word.ends_with(kPossessive) ? word.substr(0, word.size() - kPossessive.size()) : word;
 }
 
+bool starts_with_capital(std::string_view typed) {
+  return U8_IS_SINGLE(typed[0]) ? typed[0] >= 'A' && typed[0] <= 'Z'
+                                : u_isupper(first_character(typed)) != 0;
+}
+
 bool is_capitalised(std::string_view typed) {
-  if (U8_IS_SINGLE(typed[0]) && (typed[0] < 'A' || typed[0] > 'Z')) return false;
-  return u_isupper(take_character(typed)) != 0 && u_isupper(first_character(typed)) == 0;
+  if (!starts_with_capital(typed)) return false;
+  take_character(typed);
+  return typed.empty() || !starts_with_capital(typed);
 }
 
 }  // namespace
@@ -256,16 +262,19 @@ bool Tokenizer::is_word(std::uint32_t categories) const {
   return (categories & (keep_numbers_ ? U_GC_L_MASK | U_GC_ND_MASK : U_GC_L_MASK)) != 0;
 }
 
-void Tokenizer::take(std::string_view word) {
-  const std::size_t start = word.data() - folded_.data();
-  bool attached = false;
+void Tokenizer::take(std::string_view text) {
+  constexpr std::size_t kLongWord = 5;  // Even titles write "of", "with" and "from" in lower case.
+  const std::string_view typed(typed_.data() + (text.data() - folded_.data()), text.size());
+  Word word{text, is_capitalised(typed), false, false};
   if (!words_.empty()) {
     const std::string_view before = words_.back().text;
-    const std::size_t length = word.begin() - before.end();
-    const std::string_view gap(&typed_[start] - length, length);
-    attached = gap == " " || gap.empty() || gap == "-" || (gap == ". " && before.size() == 1);
+    const std::string_view gap(typed.begin() - (text.begin() - before.end()), typed.begin());
+    word.attached = gap == " " || gap.empty() || gap == "-" || (gap == ". " && before.size() == 1);
+    word.in_prose = words_.back().in_prose && (word.attached || std::ranges::count(gap, '\n') == 0);
   }
-  words_.push_back({word, is_capitalised({&typed_[start], word.size()}), attached});
+  word.in_prose =
+      word.in_prose || (text.size() >= kLongWord && u_islower(first_character(typed)) != 0);
+  words_.push_back(word);
 }
 
 }  // namespace topick

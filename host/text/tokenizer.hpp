@@ -23,6 +23,7 @@ class Tokenizer {
     std::string_view text;
     bool capital;   ///< was typed as a name is: "Tom" or "T", but not "TOM"
     bool attached;  ///< follows the word before on its line, with at most a space or a hyphen
+    bool in_prose;  ///< a long word in lower case came before it on its line, so that is no title
   };
 
   explicit Tokenizer(const TextSettings& text = {});
@@ -43,7 +44,7 @@ class Tokenizer {
   void split_unicode(std::string_view text);
   void split_at_spaces(std::string_view text);
   bool is_word(std::uint32_t categories) const;
-  void take(std::string_view word);
+  void take(std::string_view text);
 
   bool keep_numbers_;
   Segmentation segmentation_;

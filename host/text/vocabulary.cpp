@@ -135,6 +135,24 @@ TextSettings without_default_pruning(TextSettings text) {
   return text;
 }
 
+TextSettings settings_for(LabelsView vocabulary) {
+  TextSettings text = without_default_pruning({.names = NameRule::kSplit, .joins = Joins{}});
+  const StopWords usual({});
+  const Places places = find_labels(vocabulary, as_labels(usual.words()));
+  for (std::size_t i = 0; i < places.size(); ++i) {
+    if (places[i] < 0) text.stop_words->push_back(usual.words()[i]);
+  }
+  Tokenizer tokenizer;
+  for (std::int32_t i = 0; i < vocabulary.size(); ++i) {
+    const std::size_t pieces = tokenizer.words(vocabulary[i]).size();
+    text.keep_numbers |= pieces == 0;
+    if (pieces > 1 && tokenizer.spelling(vocabulary[i]) == vocabulary[i])
+      text.dictionary.emplace_back(vocabulary[i]);
+  }
+  check_size(text);
+  return text;
+}
+
 Corpus choose_vocabulary(const WordCounts& counts, TextSettings text, const Notes& notes) {
   check_settings(text);
   if (!counts.joins && !text.joins && (text.names || text.phrase_threshold))

@@ -15,6 +15,9 @@ NameRule name_rule(const TextSettings& text);
 /// Settings for bags of words, whose maker has already chosen: what is unset prunes nothing.
 TextSettings without_default_pruning(TextSettings text);
 
+/// Settings under which new text gives the words of another program's model, as far as any can.
+TextSettings settings_for(LabelsView vocabulary);
+
 /// Drops stop words, and words that are too rare or too common, and merges those with one stem.
 /// The rest keep their order.
 Corpus choose_vocabulary(const WordCounts& counts, TextSettings text, const Notes& notes);

@@ -49,6 +49,8 @@ struct Labels {
   }
 };
 
+Labels as_labels(const std::vector<std::string>& strings);
+
 /// For each of `wanted`, its first position in `labels`, or -1.
 std::vector<std::int32_t> find_labels(LabelsView labels, LabelsView wanted);
 

@@ -7,6 +7,7 @@
 #include "topick/explain.hpp"
 #include "topick/explore.hpp"
 #include "topick/export.hpp"
+#include "topick/import.hpp"
 #include "topick/infer.hpp"
 #include "topick/predict.hpp"
 #include "topick/read.hpp"

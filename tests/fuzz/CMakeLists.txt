@@ -20,3 +20,4 @@ function(topick_fuzz name)
 endfunction()
 
 topick_fuzz(likes topick_data)
+topick_fuzz(mallet_state topick_import)

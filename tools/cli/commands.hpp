@@ -14,6 +14,7 @@ void add_topics(Flags program);      ///< topics, infer
 void add_explore(Flags program);     ///< similar, cluster, explain
 void add_evaluation(Flags program);  ///< split, evaluate, compare, tune
 void add_tokenize(Flags program);
+void add_import(Flags program);
 void add_export(Flags program);
 void add_describe(Flags program);  ///< info, models, devices
 

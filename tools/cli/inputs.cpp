@@ -94,12 +94,6 @@ void declare_model_file(Flags flags, std::filesystem::path& path) {
       .required();
 }
 
-Labels as_labels(const std::vector<std::string>& ids) {
-  Labels labels;
-  for (const std::string& id : ids) labels.push_back(id);
-  return labels;
-}
-
 void DataFiles::declare(Flags flags) {
   Flags input = flags.group("Input");
   input.path("--likes", likes.path,

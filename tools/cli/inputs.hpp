@@ -23,8 +23,6 @@ void declare_options(Flags flags, const ModelInfo& model, Options& options);
 /// Adds the positional FILE.
 void declare_model_file(Flags flags, std::filesystem::path& path);
 
-Labels as_labels(const std::vector<std::string>& ids);
-
 struct DataFiles {
   /// Adds --likes, --ratings, --docs and --titles.
   void declare(Flags flags);

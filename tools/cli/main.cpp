@@ -13,7 +13,7 @@ int main(int argc, char** argv) {
           [](Flags program) {
             for (const auto add :
                  {add_train, add_update, add_recommend, add_predict, add_topics, add_explore,
-                  add_evaluation, add_tokenize, add_export, add_describe}) {
+                  add_evaluation, add_tokenize, add_import, add_export, add_describe}) {
               add(program);
             }
           });
