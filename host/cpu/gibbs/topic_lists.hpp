@@ -48,7 +48,7 @@ class TopicLists {
     return entries_.get() + std::size_t{extent.first_chunk} * kChunk;
   }
   void prefetch(Extent extent) const {
-    constexpr std::uint32_t kLine = 64 / sizeof(Entry);
+    constexpr std::size_t kLine = 64 / sizeof(Entry);
     const Entry* line = entries(extent);
     // Two lines a step, since a mispredicted end costs more than a line too many.
     for (const Entry* const end = line + std::size_t{extent.chunks} * kChunk; line <= end;
