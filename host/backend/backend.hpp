@@ -91,6 +91,13 @@ class Backend {
   virtual DeviceMatrix upload(MatrixView matrix) = 0;
   virtual Matrix download(DeviceRows rows) = 0;
   virtual std::unique_ptr<DeviceSparse> upload(SparseRows matrix) = 0;
+  /// These two spare the CPU some copies. What is borrowed must outlive the result.
+  virtual std::unique_ptr<DeviceSparse> borrow(SparseView matrix) {
+    return upload(copy_of(matrix));
+  }
+  virtual std::unique_ptr<DeviceSparse> upload_transposed(SparseView matrix) {
+    return upload(transposed(matrix));
+  }
 
   // Gibbs sampling. `bags` must outlive the sampler.
 

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "core/parallel.hpp"
+#include "topick/sparse.hpp"
 
 namespace topick {
 
@@ -53,5 +54,11 @@ class CountingSort {
   std::vector<std::int32_t> bands_;
   std::vector<std::vector<std::int64_t>> cursors_;
 };
+
+inline CountingSort sort_by_column(SparseView matrix) {
+  return {matrix.offsets, matrix.columns, [&](std::int32_t row, auto take) {
+            for (const std::int32_t column : matrix.indices_of(row)) take(column);
+          }};
+}
 
 }  // namespace topick

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "core/counting_sort.hpp"
+#include "core/pages.hpp"
 
 namespace topick {
 
@@ -15,16 +16,16 @@ SparseRows copy_of(SparseView matrix) {
 }
 
 SparseRows transposed(SparseView matrix) {
-  CountingSort by_column(matrix.offsets, matrix.columns, [&](std::int32_t row, auto take) {
-    for (const std::int32_t column : matrix.indices_of(row)) take(column);
-  });
-  SparseRows result{matrix.rows(), by_column.offsets(), std::vector<std::int32_t>(matrix.entries()),
-                    std::vector<float>(matrix.entries())};
+  CountingSort by_column = sort_by_column(matrix);
+  const bool has_values = !matrix.values.empty();
+  SparseRows result{matrix.rows(), by_column.offsets(),
+                    large_vector<std::int32_t>(matrix.entries()),
+                    large_vector<float>(has_values ? matrix.entries() : 0)};
   by_column.place([&](std::int32_t row, auto take) {
     for (std::int64_t entry = matrix.offsets[row]; entry < matrix.offsets[row + 1]; ++entry) {
       const std::int64_t slot = take(matrix.indices[entry]);
       result.indices[slot] = row;
-      result.values[slot] = matrix.values[entry];
+      if (has_values) result.values[slot] = matrix.values[entry];
     }
   });
   return result;
@@ -35,13 +36,15 @@ SparseRows select_rows(SparseView matrix, std::span<const std::int32_t> rows) {
   for (const std::int32_t row : rows) {
     result.offsets.push_back(result.offsets.back() + (row < 0 ? 0 : matrix.length(row)));
   }
-  result.indices.resize(result.offsets.back());
-  result.values.resize(result.offsets.back());
-  for (std::size_t i = 0; i < rows.size(); ++i) {
-    if (rows[i] < 0) continue;
-    std::ranges::copy(matrix.indices_of(rows[i]), result.indices.begin() + result.offsets[i]);
-    std::ranges::copy(matrix.values_of(rows[i]), result.values.begin() + result.offsets[i]);
-  }
+  result.indices = large_vector<std::int32_t>(result.offsets.back());
+  result.values = large_vector<float>(result.offsets.back());
+  parallel_runs(std::ssize(rows), 4096, [&](std::int64_t first, std::int64_t last) {
+    for (std::int64_t i = first; i < last; ++i) {
+      if (rows[i] < 0) continue;
+      std::ranges::copy(matrix.indices_of(rows[i]), result.indices.begin() + result.offsets[i]);
+      std::ranges::copy(matrix.values_of(rows[i]), result.values.begin() + result.offsets[i]);
+    }
+  });
   return result;
 }
 

@@ -1,7 +1,5 @@
 #include "cpu/dense.hpp"
 
-#include <hwy/aligned_allocator.h>
-
 #include <Eigen/Cholesky>
 #include <Eigen/Core>
 
@@ -23,38 +21,10 @@ auto map(DeviceRows rows) {
 auto map(MatrixView matrix) {
   return Eigen::Map<const Dense>(matrix.data, matrix.rows, matrix.columns);
 }
-auto map_mutable(Matrix& matrix) {
-  return Eigen::Map<Dense>(matrix.values.data(), matrix.rows, matrix.columns);
-}
-
-struct HostStorage : DeviceMatrix::Storage {
-  hwy::AlignedFreeUniquePtr<float[]> values;
-};
 
 }  // namespace
 
-DeviceMatrix zeros(std::int64_t rows, std::int32_t columns) {
-  const auto stride = static_cast<std::int32_t>(round_up(columns, kRowAlignment));
-  auto storage = std::make_unique<HostStorage>();
-  storage->values = hwy::AllocateAligned<float>(std::max<std::int64_t>(rows * stride, 1));
-  if (!storage->values) throw std::bad_alloc();
-  const DeviceRows view{storage->values.get(), rows, columns, stride};
-  parallel_runs(rows, 4096, [&](std::int64_t first, std::int64_t last) {
-    std::fill(view[first], view[last], 0);
-  });
-  return {view, std::move(storage)};
-}
-
 void use_serial_blas() { openblas_set_num_threads(1); }
-
-void times_lower(DeviceRows rows, const Matrix& lower, bool transpose, float scale,
-                 DeviceRows out) {
-  if (transpose) {
-    map(out).noalias() = scale * map(rows) * map(lower).transpose();
-  } else {
-    map(out).noalias() = scale * map(rows) * map(lower);
-  }
-}
 
 void inner_products(MatrixView queries, MatrixView items, float* scores) {
   Eigen::Map<Dense>(scores, queries.rows, items.rows).noalias() =
@@ -63,23 +33,33 @@ void inner_products(MatrixView queries, MatrixView items, float* scores) {
 
 Matrix gram(DeviceRows rows) {
   constexpr std::int64_t kMostBands = 64;
-  constexpr std::int64_t kLeastBandRows = 2048;
-  const std::int64_t band_rows = std::max(kLeastBandRows, ceil_div(rows.rows, kMostBands));
-  std::vector<Dense> parts(ceil_div(rows.rows, band_rows));
+  const std::int32_t size = rows.columns;
+  // Each band has its own sums, which must not outweigh its rows.
+  const std::int64_t band_rows =
+      std::max<std::int64_t>(4 * rows.stride, ceil_div(rows.rows, kMostBands));
+  const std::int64_t bands = ceil_div(rows.rows, band_rows);
+  const DeviceMatrix parts = uninitialized(bands * size, size);
   parallel_runs(rows.rows, band_rows, [&](std::int64_t first, std::int64_t last) {
-    Dense& part = parts[first / band_rows].setZero(rows.columns, rows.columns);
-    part.selfadjointView<Eigen::Lower>().rankUpdate(
-        map(rows.slice(first, last - first)).transpose());
+    const DeviceRows part = parts.slice(first / band_rows * size, size);
+    std::fill(part[0], part[size], 0);
+    add_gram(rows.slice(first, last - first), part);
   });
-  Dense lower = Dense::Zero(rows.columns, rows.columns);
-  for (const Dense& part : parts) lower += part;
-  Matrix result(rows.columns, rows.columns);
-  map_mutable(result) = lower.selfadjointView<Eigen::Lower>();
+  Matrix result(size, size);
+  parallel_for(size, [&](std::int64_t i) {
+    float* const sums = result[i].data();
+    for (std::int64_t band = 0; band < bands; ++band)
+      std::transform(sums, sums + i + 1, parts[band * size + i], sums, std::plus());
+  });
+  for (std::int32_t i = 0; i < size; ++i) {
+    for (std::int32_t j = 0; j < i; ++j) result[j][i] = result[i][j];
+  }
   return result;
 }
 
 Whitening::Whitening(const Matrix& gram, float weight, float lambda)
-    : root(gram.rows, gram.rows), inverse_root(gram.rows, gram.rows) {
+    : root(Triangle::kLower, gram.rows),
+      inverse(Triangle::kLower, gram.rows),
+      inverse_transposed(Triangle::kUpper, gram.rows) {
   Eigen::MatrixXd system = weight * map(gram).cast<double>();
   system.diagonal().array() += lambda;
   Eigen::LLT<Eigen::MatrixXd> cholesky(system);
@@ -91,10 +71,21 @@ Whitening::Whitening(const Matrix& gram, float weight, float lambda)
   if (!system.allFinite() || cholesky.info() != Eigen::Success) {
     throw Error("training diverged: the factors overflow or are singular; raise the lambdas");
   }
-  Eigen::MatrixXd inverse = Eigen::MatrixXd::Identity(gram.rows, gram.rows);
-  cholesky.matrixL().solveInPlace(inverse);
-  map_mutable(root) = Eigen::MatrixXd(cholesky.matrixL()).cast<float>();
-  map_mutable(inverse_root) = inverse.cast<float>();
+  const std::int64_t size = gram.rows;
+  map(root.values).leftCols(size).triangularView<Eigen::Lower>() =
+      cholesky.matrixLLT().cast<float>();
+  // Columns of the inverse need only the trailing block of the factor.
+  parallel_runs(size, 32, [&](std::int64_t first, std::int64_t last) {
+    const std::int64_t rest = size - first, width = last - first;
+    Eigen::MatrixXd columns = Eigen::MatrixXd::Identity(rest, width);
+    cholesky.matrixLLT()
+        .bottomRightCorner(rest, rest)
+        .triangularView<Eigen::Lower>()
+        .solveInPlace(columns);
+    map(inverse.values).block(first, first, rest, width) = columns.cast<float>();
+    map(inverse_transposed.values).block(first, first, width, rest) =
+        columns.transpose().cast<float>();
+  });
 }
 
 }  // namespace topick::cpu

@@ -1,7 +1,7 @@
 // Alternating least squares on likes alone.
 #include <cmath>
 
-#include "core/parallel.hpp"
+#include "core/pages.hpp"
 #include "core/philox.hpp"
 #include "models/common.hpp"
 #include "models/implicit_factors.hpp"
@@ -11,7 +11,7 @@ namespace topick {
 namespace {
 
 Matrix random_factors(std::int64_t rows, std::int64_t rank, std::uint64_t seed) {
-  Matrix factors(rows, rank);
+  Matrix factors = large_matrix(rows, rank);
   const float bound = 0.5F / std::sqrt(static_cast<float>(rank));
   parallel_runs(rows * rank, 1 << 16, [&](std::int64_t first, std::int64_t last) {
     Random{seed, Stream::kStartFactors}.for_each(
@@ -49,8 +49,8 @@ class AlsTrainer final : public Trainer {
   void name_state(TrainerState& state) override { factors_.name_state(state); }
 
   void snapshot(ModelParts& parts) override {
-    put_scorer(parts, data_, data_.likes->items, backend_.download(factors_.users()),
-               backend_.download(factors_.items()));
+    auto [users, items] = factors_.release_users_and_items();
+    put_scorer(parts, data_, data_.likes->items, std::move(users), std::move(items));
   }
 
  private:

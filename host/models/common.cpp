@@ -121,7 +121,7 @@ void put_scorer(ModelParts& parts, const Dataset& data, Labels items, Matrix use
                 Matrix item_vectors) {
   parts.put(tensor::kUsers, data.ratings ? data.ratings->users : data.likes->users);
   parts.put(data.ratings ? tensor::kRatings : tensor::kLikes,
-            data.ratings ? data.ratings->by_user : data.likes->by_user);
+            copy_of(data.ratings ? data.ratings->by_user : data.likes->by_user));
   parts.put(tensor::kItemTitles, titles_of(items, data));
   parts.put(tensor::kItems, std::move(items));
   if (item_vectors.columns == 0) return;

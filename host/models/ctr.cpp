@@ -72,14 +72,14 @@ class CtrTrainer final : public Trainer {
     const MatrixView vectors = theta.view().slice(0, items_.liked);
     if (data_.ratings) {
       levels_.emplace(pairs());
-      factors_.emplace(levels_->residuals(pairs()), Feedback::kResiduals, vectors, options,
-                       backend_);
+      residuals_ = levels_->residuals(pairs());
+      factors_.emplace(residuals_, Feedback::kResiduals, vectors, options, backend_);
     } else {
       factors_.emplace(data_.likes->by_user, Feedback::kLikes, vectors, options, backend_);
     }
 
     SparseRows bags = select_rows(data_.documents->bags, items_.document_of);
-    by_word_ = backend_.upload(transposed(bags));
+    by_word_ = backend_.upload_transposed(bags);
     by_item_ = backend_.upload(std::move(bags));
     // A model keeps no proportions for items without text: this finds them from the vectors.
     if (context.start && learns_topics_) update_topics();
@@ -113,15 +113,17 @@ class CtrTrainer final : public Trainer {
   }
 
   void snapshot(ModelParts& parts) override {
+    by_item_.reset();
+    by_word_.reset();
+    counts_ = {};
+    auto [users, vectors] = factors_->release_users_and_items();
     // Folded in afresh, so that the same text has the same vector now and at query time.
     const Matrix cold_theta = proportions_from_text(
         select_rows(data_.documents->bags, std::span(items_.document_of).subspan(items_.liked)),
         phi_, smoothing_, backend_);
     Matrix theta = backend_.download(liked(theta_));
     theta.append(cold_theta);
-    Matrix vectors = backend_.download(factors_->items());
     vectors.append(cold_theta);
-    Matrix users = backend_.download(factors_->users());
     if (levels_) {
       levels_->fit_topic_biases(theta, pairs(), backend_);
       levels_->put(parts);
@@ -238,6 +240,7 @@ class CtrTrainer final : public Trainer {
   float smoothing_, word_smoothing_;
   bool learns_topics_;
   std::optional<RatingLevels> levels_;
+  SparseRows residuals_;
   std::optional<ImplicitFactors> factors_;
   std::unique_ptr<DeviceSparse> by_item_, by_word_;
   DeviceMatrix theta_, phi_, counts_, topic_tokens_;

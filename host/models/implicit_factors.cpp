@@ -4,7 +4,8 @@
 #include <cmath>
 #include <numeric>
 
-#include "core/parallel.hpp"
+#include "core/ones.hpp"
+#include "core/pages.hpp"
 #include "core/tensor_names.hpp"
 #include "models/common.hpp"
 #include "topick/error.hpp"
@@ -44,31 +45,34 @@ double lambda_product_for(SparseView entries, Feedback feedback, const Options& 
 
 /// A like of its user's median weight has confidence a; others grow with the logarithm of their
 /// weight. A keen listener's favourites thus count no more than a casual one's.
-void turn_to_confidences(SparseRows& likes, const Options& options) {
+std::vector<float> confidences_of(SparseView likes, const Options& options) {
   const double confidence = options.real("confidence");
   const double background = options.real("background");
+  std::vector<float> confidences = large_vector<float>(likes.values.size());
   parallel_runs(likes.rows(), 256, [&](std::int32_t first, std::int32_t last) {
-    std::vector<float> sorted;
     for (std::int32_t user = first; user < last; ++user) {
-      const auto weights =
-          std::span(likes.values).subspan(likes.offsets[user], likes.view().length(user));
+      const std::span<const float> weights = likes.values_of(user);
+      const auto own = std::span(confidences).subspan(likes.offsets[user], weights.size());
       if (std::ranges::adjacent_find(weights, std::not_equal_to()) == weights.end()) {
-        std::ranges::fill(weights, confidence);
+        std::ranges::fill(own, confidence);
         continue;
       }
-      sorted.assign(weights.begin(), weights.end());
-      const auto middle = sorted.begin() + std::ssize(sorted) / 2;
-      std::ranges::nth_element(sorted, middle);
-      for (float& weight : weights)
-        weight = background + (confidence - background) * std::log2(1 + double{weight} / *middle);
+      std::ranges::copy(weights, own.begin());
+      const auto middle = own.begin() + std::ssize(own) / 2;
+      std::ranges::nth_element(own, middle);
+      std::ranges::transform(weights, own.begin(), [&, median = double{*middle}](float weight) {
+        return background + (confidence - background) * std::log2(1 + weight / median);
+      });
     }
   });
+  return confidences;
 }
 
-Ridge ridge_of(const Options& options, std::string_view lambda, Feedback feedback) {
+/// Entries hold their own confidences, or else targets.
+Ridge ridge_of(const Options& options, std::string_view lambda, bool has_confidences) {
   return {static_cast<float>(options.real("background")), static_cast<float>(options.real(lambda)),
           static_cast<int>(options.integer("solver-steps")),
-          feedback == Feedback::kLikes ? 0 : static_cast<float>(options.real("confidence"))};
+          has_confidences ? 0 : static_cast<float>(options.real("confidence"))};
 }
 
 double trace(MatrixView square) {
@@ -96,9 +100,9 @@ void ImplicitFactors::check(const Options& options) {
   }
 }
 
-ImplicitFactors::ImplicitFactors(SparseRows entries, Feedback feedback, MatrixView items,
+ImplicitFactors::ImplicitFactors(SparseView entries, Feedback feedback, MatrixView items,
                                  Options& options, Backend& backend)
-    : backend_(backend) {
+    : backend_(backend), feedback_(feedback), entries_(entries) {
   const double confidence = options.real("confidence");
   options.set_if_absent("background", background_for(entries, feedback, confidence));
   check(options);
@@ -107,18 +111,15 @@ ImplicitFactors::ImplicitFactors(SparseRows entries, Feedback feedback, MatrixVi
   const auto bounded = [](double lambda) { return std::clamp(lambda, kLeastLambda, kMostLambda); };
   options.set_if_absent("lambda-item", bounded(std::sqrt(product)));
   options.set_if_absent("lambda-user", bounded(product / options.real("lambda-item")));
-  user_ridge_ = ridge_of(options, "lambda-user", feedback);
-  item_ridge_ = ridge_of(options, "lambda-item", feedback);
 
-  if (feedback == Feedback::kLikes) {
-    turn_to_confidences(entries, options);
-  } else {
-    residuals_ = entries;
-  }
+  const bool is_weighted = feedback == Feedback::kLikes && !is_all_ones(entries);
+  if (is_weighted) entries_.values = confidences_ = confidences_of(entries, options);
+  user_ridge_ = ridge_of(options, "lambda-user", is_weighted);
+  item_ridge_ = ridge_of(options, "lambda-item", is_weighted);
   items_ = backend.upload(items);
   users_ = backend.zeros(entries.rows(), items_.columns);
-  by_item_ = backend.upload(transposed(entries));
-  by_user_ = backend.upload(std::move(entries));
+  by_item_ = backend.upload_transposed(entries_);
+  by_user_ = backend.borrow(entries_);
   solve_users();
 }
 
@@ -140,8 +141,9 @@ double ImplicitFactors::objective(DeviceRows theta) {
   const double liked_squares = backend_.sum(EntryTerm::kSquare, *by_user_, users_, items_);
   const double offsets = theta.rows > 0 ? backend_.sum(ElementTerm::kSquaredDistance, items_, theta)
                                         : trace(item_gram);
-  const double misfit = residuals_.values.empty()
-                            ? backend_.sum(EntryTerm::kMisfit, *by_user_, users_, items_)
+  const double misfit = feedback_ == Feedback::kLikes
+                            ? user_ridge_.confidence_of(1) *
+                                  backend_.sum(EntryTerm::kMisfit, *by_user_, users_, items_)
                             : misfit_of_residuals();
   return -0.5 * (misfit + user_ridge_.background * (all_squares - liked_squares) +
                  user_ridge_.lambda * trace(user_gram) + item_ridge_.lambda * offsets);
@@ -152,15 +154,23 @@ void ImplicitFactors::name_state(TrainerState& state) {
   state.keep("item_factors", items_);
 }
 
+std::pair<Matrix, Matrix> ImplicitFactors::release_users_and_items() {
+  by_user_.reset();
+  by_item_.reset();
+  confidences_ = std::vector<float>();
+  Matrix users = backend_.download(std::exchange(users_, {}));
+  return {std::move(users), backend_.download(std::exchange(items_, {}))};
+}
+
 double ImplicitFactors::misfit_of_residuals() {
   const Matrix users = backend_.download(users_);
   const Matrix items = backend_.download(items_);
   std::vector<double> squares(users.rows);
   parallel_for(users.rows, [&](std::int32_t user) {
-    for (std::int64_t i = residuals_.offsets[user]; i < residuals_.offsets[user + 1]; ++i) {
+    for (std::int64_t i = entries_.offsets[user]; i < entries_.offsets[user + 1]; ++i) {
       const double miss =
           std::transform_reduce(users[user].begin(), users[user].end(),
-                                items[residuals_.indices[i]].begin(), -residuals_.values[i]);
+                                items[entries_.indices[i]].begin(), -entries_.values[i]);
       squares[user] += miss * miss;
     }
   });
@@ -170,14 +180,13 @@ double ImplicitFactors::misfit_of_residuals() {
 Matrix solve_new_users(const Model& model, MatrixView items, SparseView likes, Backend& backend) {
   tensor::require(items.columns <= kMaxRank, tensor::kItemVectors);
   const Scorer scorer(model);
-  Ridge ridge = ridge_of(model.options(), "lambda-user",
-                         scorer.of_ratings ? Feedback::kResiduals : Feedback::kLikes);
+  Ridge ridge = ridge_of(model.options(), "lambda-user", !scorer.of_ratings);
   ridge.steps = kStepsToConverge;
   SparseRows entries = copy_of(likes);
   if (!scorer.of_ratings) {
     if (!std::ranges::all_of(entries.values, [](float weight) { return weight > 0; }))
       throw InputError("the weights of likes must be positive");
-    turn_to_confidences(entries, model.options());
+    entries.values = confidences_of(entries, model.options());
   }
 
   // As in training, items that nobody liked are not part of the background, except for a user who

@@ -5,6 +5,7 @@
 #pragma once
 
 #include <memory>
+#include <utility>
 #include <vector>
 
 #include "models/model_spec.hpp"
@@ -24,8 +25,9 @@ class ImplicitFactors {
   /// Throws InputError if they contradict each other.
   static void check(const Options& options);
 
-  /// Starts from `items`, a row for each liked item, and solves the users against them.
-  ImplicitFactors(SparseRows entries, Feedback feedback, MatrixView items, Options& options,
+  /// Starts from `items`, a row for each liked item, and solves the users against them. The
+  /// entries must outlive this.
+  ImplicitFactors(SparseView entries, Feedback feedback, MatrixView items, Options& options,
                   Backend& backend);
 
   DeviceRows users() const { return users_; }
@@ -41,11 +43,16 @@ class ImplicitFactors {
 
   void name_state(TrainerState& state);
 
+  /// The last call. Memory is freed as it goes, so that the copies add nothing to the peak.
+  std::pair<Matrix, Matrix> release_users_and_items();
+
  private:
   double misfit_of_residuals();
 
   Backend& backend_;
-  SparseRows residuals_;  ///< none for likes
+  Feedback feedback_;
+  SparseView entries_;
+  std::vector<float> confidences_;  ///< the values of `entries_`, if likes have weights
   Ridge user_ridge_, item_ridge_;
   std::unique_ptr<DeviceSparse> by_user_, by_item_;
   DeviceMatrix users_, items_;

@@ -26,7 +26,7 @@ class Trainer {
   /// Names all that steps change and that later steps or the snapshot read, for checkpoints. A
   /// stage of one step has none.
   virtual void name_state(TrainerState& /*state*/) {}
-  /// Adds the model's tensors.
+  /// Adds the model's tensors. It is the last call, and may free what the steps need.
   virtual void snapshot(ModelParts& parts) = 0;
 };
 

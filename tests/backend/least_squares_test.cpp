@@ -62,6 +62,42 @@ TEST_P(LeastSquares, ConvergesOnLongRowsAtHighRanks) {
   for (const int rank : {128, 200, 256, 264}) check(rank, {790}, 800, false);
 }
 
+TEST_P(LeastSquares, ConvergesWhetherTheSolvedRowsAreFewOrMany) {
+  if (!is_cpu()) GTEST_SKIP() << "only the CPU has two ways";
+  check(70, {1500, 3, 1024, 0, 1027}, 1600, true);  // The long ones cross a tile.
+  std::vector<int> lengths(300);
+  for (int& length : lengths) length = random_.below(12);
+  lengths[7] = 1101;
+  check(9, lengths, 1200, true);
+}
+
+TEST_P(LeastSquares, OneStepIsTheBestAlongThePreconditionedResidual) {
+  // With G = diag(2, 5) and one entry, A = diag(2, 5) + (3 - 1) y y' and b = 3 y, for y = (1, 0).
+  const std::vector<float> items{1, 0, 0, 2};
+  const Matrix user =
+      solve({2, {0, 1}, {0}, {3}}, {items.data(), 2, 2}, {}, {1, 1, 1}, Matrix(1, 2, 1));
+  const double residual[] = {3 - 4, 0 - 5}, direction[] = {residual[0] / 2, residual[1] / 5};
+  const double length = (residual[0] * direction[0] + residual[1] * direction[1]) /
+                        (4 * direction[0] * direction[0] + 5 * direction[1] * direction[1]);
+  EXPECT_LT(
+      reference::relative_error(user[0], {1 + length * direction[0], 1 + length * direction[1]}),
+      tolerance());
+}
+
+TEST_P(LeastSquares, BorrowingAndTransposingChangeNothing) {
+  const Matrix fixed = random_.matrix(30, 5, -1, 1);
+  for (const float most : {1.0F, 3.0F}) {
+    const SparseRows entries = random_.sparse({0, 1, 6, 30}, 30, 1, most);
+    const Matrix expected = solve(entries, fixed, {}, {0.1F, 1, 3}, Matrix(4, 5));
+    for (const auto& sparse :
+         {backend().borrow(entries), backend().upload_transposed(transposed(entries))}) {
+      const DeviceMatrix solved = backend().zeros(4, 5);
+      backend().solve_rows(*sparse, backend().upload(fixed), {}, {0.1F, 1, 3}, solved);
+      EXPECT_TRUE(backend().download(solved) == expected);
+    }
+  }
+}
+
 TEST_P(LeastSquares, TakesValuesAsTargetsUnderOneConfidence) {
   const SparseRows targets = random_.sparse({0, 1, 9, 80, 700}, 720, -3, 3);
   const Matrix fixed = random_.matrix(720, 20, -0.2F, 0.3F);
@@ -115,7 +151,9 @@ TEST_P(LeastSquares, ANanIsNeverHidden) {
 
 TEST_P(LeastSquares, ThreadsDoNotChangeTheResult) {
   const int rows = is_cpu() ? 5000 : 20;
-  const SparseRows confidences = random_.sparse(std::vector<int>(rows, 6), rows, 1, 2);
+  std::vector<int> lengths(rows, 6);
+  if (is_cpu()) std::fill_n(lengths.begin(), 7, 1100);  // These are grouped by the thread count.
+  const SparseRows confidences = random_.sparse(lengths, rows, 1, 2);
   const Matrix fixed = random_.matrix(rows, 24, -1, 1);
   const auto run = [&](int threads) {
     set_threads(threads);

@@ -1,7 +1,8 @@
 #include <cmath>
 #include <numeric>
+#include <set>
 
-#include "backend/sgd_schedule.hpp"
+#include "cpu/sgd_blocks.hpp"
 #include "reference/reference.hpp"
 #include "support/backends.hpp"
 #include "support/generate.hpp"
@@ -149,27 +150,27 @@ TEST_P(Sgd, AVeryPopularItemLearnsAndTeachesEveryUser) {
 
 TOPICK_TEST_ON_EVERY_BACKEND(Sgd);
 
-TEST(SgdSchedule, BlocksShareNoRowsAndEachEpochHasEveryEntryInANewOrder) {
-  const SparseRows matrix = Generator().sparse({0, 500, 1, 33, 64, 0, 200, 7}, 600, 0, 1);
-  const SgdSchedule schedule(matrix, 1, 2, 4);
+TEST(SgdBlocks, ShareNoRowsAndEachEpochHasEveryEntryInANewOrder) {
+  const SparseRows matrix = Generator().sparse({0, 5000, 1, 33, 64, 0, 2000, 7}, 6001, 0, 1);
+  const cpu::SgdBlocks blocks(matrix, 1, 2, 4);
   std::vector<std::pair<std::int32_t, std::int32_t>> all, epochs[2];
   for (std::int32_t user = 0; user < matrix.rows(); ++user) {
-    for (const std::int32_t item : matrix.view().indices_of(user)) all.emplace_back(user, item);
+    for (const std::int32_t item : matrix.view().indices_of(user))
+      all.emplace_back(user, blocks.slot_of(item));
   }
   for (const int key : {0, 1}) {
     for (int block = 0; block < 8; ++block) {
-      const std::span<const SgdRun> runs = schedule.block(block / 4, block % 4);
-      const Stride order(std::ssize(runs), key);
-      for (std::int64_t turn = 0; turn < order.count; ++turn) {
-        const SgdRun run = runs[order[turn]];
-        EXPECT_EQ(run.user > 1 ? 1 : 0, block / 4);
-        for (std::int32_t i = 0; i < run.length; ++i) {
-          epochs[key].emplace_back(run.user, schedule.entries[run.position(i, key)].item);
-          EXPECT_EQ(epochs[key].back().second % 4, block % 4);
+      cpu::SgdOrder order(blocks.block(block / 4, block % 4), key);
+      for (std::array<cpu::SgdStep, cpu::SgdOrder::kBatchSteps> room; !order.is_done();) {
+        for (const cpu::SgdStep step : order.next(room)) {
+          epochs[key].emplace_back(step.user, step.item);
+          EXPECT_EQ(step.user > 1 ? 1 : 0, block / 4);
+          EXPECT_EQ(step.item / (blocks.slots() / 4), block % 4);
         }
       }
     }
-    EXPECT_TRUE(std::ranges::is_permutation(epochs[key], all));
+    EXPECT_TRUE(std::multiset(epochs[key].begin(), epochs[key].end()) ==
+                std::multiset(all.begin(), all.end()));
   }
   EXPECT_NE(epochs[0], epochs[1]);
 }

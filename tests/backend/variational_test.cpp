@@ -51,6 +51,19 @@ TEST_P(Variational, ExpectedCountsMatchTheReference) {
   }
 }
 
+TEST_P(Variational, LongRowsOfOnesMatchTheReference) {
+  const SparseRows entries = random_.sparse({1030, 2, 1201}, 1300, 1, 1);
+  const Matrix own = random_.proportions(3, 70), other = random_.proportions(1300, 70);
+  const DeviceMatrix counts = backend().zeros(3, 70);
+  backend().expected_counts(*backend().borrow(entries), backend().upload(own),
+                            backend().upload(other), counts);
+  for (std::int32_t row = 0; row < 3; ++row) {
+    EXPECT_LT(relative_error(backend().download(counts)[row],
+                             reference::expected_counts(entries, row, own, other)),
+              1e-5);
+  }
+}
+
 TEST_P(Variational, ProportionsReachTheOptimum) {
   for (const int rank : kRanks) {
     for (const SimplexFit fit :

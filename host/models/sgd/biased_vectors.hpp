@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "backend/sgd.hpp"
+#include "core/pages.hpp"
 
 namespace topick {
 
@@ -22,11 +23,15 @@ struct RatingScale {
 
 inline Matrix user_vectors_of(const SgdSide& users, RatingScale unit) {
   const std::int64_t rank = users.factors.columns;
-  Matrix vectors(users.factors.rows, rank + kBiasColumns, unit.scale);
-  for (std::int64_t user = 0; user < vectors.rows; ++user) {
-    for (std::int64_t k = 0; k < rank; ++k) vectors[user][k] *= users.factors[user][k];
-    vectors[user].back() = unit.mean + unit.scale * users.rows[user].bias;
-  }
+  Matrix vectors = large_matrix(users.factors.rows, rank + kBiasColumns);
+  parallel_runs(vectors.rows, 1024, [&](std::int64_t first, std::int64_t last) {
+    for (std::int64_t user = first; user < last; ++user) {
+      for (std::int64_t k = 0; k < rank; ++k)
+        vectors[user][k] = unit.scale * users.factors[user][k];
+      vectors[user][rank] = unit.scale;
+      vectors[user].back() = unit.mean + unit.scale * users.rows[user].bias;
+    }
+  });
   return vectors;
 }
 

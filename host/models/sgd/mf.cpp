@@ -1,7 +1,7 @@
 // Probabilistic and biased matrix factorization (Salakhutdinov and Mnih 2008; Koren et al. 2009).
 #include <numeric>
 
-#include "core/parallel.hpp"
+#include "core/parallel_sum.hpp"
 #include "models/common.hpp"
 #include "models/sgd/sgd_trainer.hpp"
 #include "topick/error.hpp"
@@ -19,9 +19,14 @@ RatingScale scale_of(std::span<const float> ratings, const Options& options) {
   if (!centred && std::ranges::min(ratings) < 0)
     throw InputError("--non-negative with --no-biases cannot fit ratings below 0; drop one");
   const auto count = static_cast<double>(ratings.size());
-  const double mean = centred ? std::accumulate(ratings.begin(), ratings.end(), 0.0) / count : 0;
-  double squares = 0;
-  for (const double rating : ratings) squares += (rating - mean) * (rating - mean);
+  const auto sum_of = [&](auto term) {
+    return parallel_sum(std::ssize(ratings), 1 << 16, [&](std::int64_t first, std::int64_t last) {
+      return std::transform_reduce(ratings.begin() + first, ratings.begin() + last, 0.0,
+                                   std::plus(), term);
+    });
+  };
+  const double mean = centred ? sum_of([](double rating) { return rating; }) / count : 0;
+  const double squares = sum_of([=](double rating) { return (rating - mean) * (rating - mean); });
   // The floors are for ratings that are all the same.
   const double spread = std::max({std::sqrt(squares / count), 1e-7 * std::abs(mean), 1e-30});
   return {static_cast<float>(mean), static_cast<float>(spread)};

@@ -3,8 +3,10 @@
 #include <fmt/format.h>
 
 #include <limits>
+#include <utility>
 
-#include "core/parallel.hpp"
+#include "core/counting_sort.hpp"
+#include "core/pages.hpp"
 #include "core/tensor_names.hpp"
 #include "models/common.hpp"
 #include "topick/error.hpp"
@@ -44,7 +46,7 @@ SparseRows only(SparseView entries, std::span<const std::int64_t> positions, Rat
 SparseRows all_but(SparseView entries, std::span<const std::int64_t> positions, RatingScale scale) {
   const std::size_t count = entries.entries() - positions.size();
   SparseRows result{entries.columns, std::vector<std::int64_t>(entries.offsets.size()),
-                    std::vector<std::int32_t>(count), std::vector<float>(count)};
+                    large_vector<std::int32_t>(count), large_vector<float>(count)};
   parallel_runs(entries.rows(), 1024, [&](std::int32_t first, std::int32_t last) {
     auto next = std::ranges::lower_bound(positions, entries.offsets[first]);
     std::int64_t to = entries.offsets[first] - (next - positions.begin());
@@ -66,7 +68,9 @@ SparseRows all_but(SparseView entries, std::span<const std::int64_t> positions, 
 struct Degrees {
   explicit Degrees(SparseView entries) : users(entries.rows()), items(entries.columns) {
     for (std::int32_t user = 0; user < entries.rows(); ++user) users[user] = entries.length(user);
-    for (const std::int32_t item : entries.indices) ++items[item];
+    const CountingSort by_item = sort_by_column(entries);
+    for (std::int32_t item = 0; item < entries.columns; ++item)
+      items[item] = by_item.offsets()[item + 1] - by_item.offsets()[item];
   }
 
   std::vector<std::int64_t> users, items;
@@ -80,7 +84,7 @@ float slowing_after(std::int64_t sweeps, const SgdModel::Traits& traits) {
 
 SgdSide random_side(const SgdModel& model, std::span<const std::int64_t> degrees,
                     const SgdSetup& setup, std::uint32_t number) {
-  SgdSide side{Matrix(std::ssize(degrees), setup.rank)};
+  SgdSide side{large_matrix(std::ssize(degrees), setup.rank)};
   for (const std::int64_t degree : degrees)
     side.rows.push_back(model.row_for(static_cast<float>(std::max<std::int64_t>(degree, 1))));
   const float bound = model.traits().start_length * std::sqrt(3.0F / setup.rank);
@@ -207,7 +211,8 @@ class Descent {
   Stage stage(std::string name, std::int64_t sweeps) const {
     return {std::move(name), sweeps, work_, traits_.unit, traits_.quality_name};
   }
-  SgdState state() { return solver_->state(); }
+  /// The last call.
+  SgdState release_state() { return std::exchange(solver_, nullptr)->state(); }
 
   void name_state(TrainerState& state) {
     SgdState now = solver_->state();
@@ -344,7 +349,7 @@ class SgdTrainer final : public Trainer {
 
   void snapshot(ModelParts& parts) override {
     descent_.quality();  // Factors can be finite and yet have diverged.
-    const SgdState state = descent_.state();
+    const SgdState state = descent_.release_state();
     const RatingScale unit = model_->traits().scale;
     parts.put(kRatingScale, std::vector{unit.mean, unit.scale});
     put_scorer(parts, data_, Labels(model_->items()), user_vectors_of(state.users, unit),
