@@ -68,7 +68,9 @@ Footprint footprint_of_lda(const Dataset& data, const Options& options) {
 Footprint footprint_of_als(const Dataset& data, const Options& options) {
   const Shape likes = pairs_of(data);
   const double vectors = likes.vector_bytes(rank_of(options, 0));
-  return with_model(2 * likes.bytes() + vectors, likes.bytes() + vectors);
+  // The CPU borrows the likes, and frees their transpose before it copies the model out.
+  const double model = likes.bytes() + vectors;
+  return {.model = model, .cpu = model, .card = model + likes.bytes()};
 }
 
 Footprint footprint_of_ctr(const Dataset& data, const Options& options) {
@@ -77,7 +79,10 @@ Footprint footprint_of_ctr(const Dataset& data, const Options& options) {
   const double sparse = pairs.bytes() + bags.bytes();
   const double dense = pairs.vector_bytes(rank) + bags.vector_bytes(rank);
   const double counts = kFloat * rank * bags.rows;
-  const Footprint own = with_model(2 * sparse + dense + counts, sparse + dense);
+  const double text = 2 * bags.bytes() + dense + counts;
+  const Footprint own{.model = sparse + dense,
+                      .cpu = std::max(sparse + dense, text + pairs.bytes() / 2),
+                      .card = text + 2 * pairs.bytes()};
   const Footprint start = sampler_of(bags, tokens_of(data), rank);
   return {own.model, std::max(own.cpu, start.cpu), std::max(own.card, start.card)};
 }
