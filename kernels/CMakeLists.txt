@@ -1,7 +1,7 @@
 # Everything but cuda/ is also built as plain C++, for the emulator in tests/simt.
 set(sources
   common/memory.cpp common/shapes.cpp cuda_backend.cpp
-  factor/card_sparse.cpp factor/cholesky.cu factor/least_squares.cu factor/long_rows.cu
+  factor/card_sparse.cu factor/cholesky.cu factor/least_squares.cu factor/long_rows.cu
   factor/sgd.cu factor/sgd_layout.cu factor/short_rows.cu factor/sums.cu factor/variational.cu
   ranking/top_k.cu
   topic/document_rows.cu topic/draw.cu topic/gibbs_sampler.cu topic/shard.cu topic/word_table.cu)

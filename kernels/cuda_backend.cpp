@@ -32,8 +32,15 @@ class CudaBackend final : public Backend {
 
   Matrix download(DeviceRows rows) override { return cuda::download(context_, rows); }
 
-  std::unique_ptr<DeviceSparse> upload(SparseRows matrix) override {
+  std::unique_ptr<DeviceSparse> upload(SparseRows matrix) override { return borrow(matrix); }
+
+  std::unique_ptr<DeviceSparse> borrow(SparseView matrix) override {
     return std::make_unique<CardSparse>(context_, matrix);
+  }
+
+  std::unique_ptr<DeviceSparse> upload_transposed(SparseView matrix) override {
+    if (matrix.entries() > CardSparse::kMostTransposed) return Backend::upload_transposed(matrix);
+    return CardSparse::transposed(context_, matrix);
   }
 
   std::unique_ptr<GibbsSampler> gibbs_sampler(SparseView bags, const GibbsSetup& setup) override {

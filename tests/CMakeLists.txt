@@ -29,7 +29,7 @@ topick_test(backend_test
   LIBRARIES topick_test_support)
 topick_test(models_test
   SOURCES models/baselines_test.cpp models/contract_test.cpp models/hybrid_test.cpp
-          models/factor_models_test.cpp models/lda_test.cpp
+          models/factor_models_test.cpp models/job_test.cpp models/lda_test.cpp
   LIBRARIES topick_test_support topick_models)
 
 topick_test(cli_test SOURCES cli/cli_test.cpp LIBRARIES topick_test_support)

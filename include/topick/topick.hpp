@@ -9,6 +9,7 @@
 #include "topick/export.hpp"
 #include "topick/import.hpp"
 #include "topick/infer.hpp"
+#include "topick/job.hpp"
 #include "topick/predict.hpp"
 #include "topick/read.hpp"
 #include "topick/recommend.hpp"

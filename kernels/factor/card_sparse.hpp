@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <memory>
+#include <span>
 #include <vector>
 
 #include "backend/backend.hpp"
@@ -31,7 +33,10 @@ struct LongRow {
 /// into pieces, so that no block is left with a large share of the matrix.
 class CardSparse final : public DeviceSparse {
  public:
-  CardSparse(Context& context, const SparseRows& matrix);
+  CardSparse(Context& context, SparseView matrix);
+  /// The card sorts the entries, of which there may be kMostTransposed.
+  static std::unique_ptr<CardSparse> transposed(Context& context, SparseView matrix);
+  static constexpr std::int64_t kMostTransposed = INT32_MAX;
 
   static const CardSparse& of(const DeviceSparse& base) {
     return dynamic_cast<const CardSparse&>(base);
@@ -64,6 +69,10 @@ class CardSparse final : public DeviceSparse {
   }
 
  private:
+  CardSparse(Context& context, std::int64_t entries);
+
+  void upload_entries(SparseView matrix);
+  void schedule(Context& context, std::span<const std::int64_t> offsets);
   RowsView view_of(const RowSpan* spans) const { return {spans, indices_.data(), values_.data()}; }
 
   Array<std::int32_t> indices_;

@@ -77,6 +77,6 @@ inline constexpr std::int32_t kMostGramRank = 256;
 
 /// Solves the long rows from their Gram matrices.
 void solve_long_rows(Context& context, const CardSparse& confidences, const Problem& problem,
-                     Workspace<float>& grams);
+                     Workspace<float>& workspace);
 
 }  // namespace topick::cuda

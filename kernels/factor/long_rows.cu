@@ -14,7 +14,7 @@ constexpr int kMostWarps = 16;
 #if __CUDA_ARCH__ >= 900
 constexpr int kResidentWarps = 20;
 #else
-constexpr int kResidentWarps = kMostWarps;
+[[maybe_unused]] constexpr int kResidentWarps = kMostWarps;
 #endif
 constexpr int kLoads = 4;  // slices that a thread has in flight
 constexpr int kSolveWarps = 8;
@@ -76,7 +76,7 @@ class Tile {
     for (int n = 0; n < 4; ++n) {
       Sums& sums = sums_[n / 2][n % 2];
 #pragma unroll
-      for (int e = 0; e < Sums::num_elements; ++e) sums.x[e] *= scale;
+      for (float& element : sums.x) element *= scale;
       const int i = row_ * kTile + n / 2 * kFragment;
       const int j = column_ * kTile + n % 2 * kFragment;
       wmma::store_matrix_sync(gram + i * width + j, sums, width, wmma::mem_row_major);

@@ -1,64 +1,24 @@
-// The host only streams each token's word and topic through pinned memory. The card sorts them, by
-// a stable counting sort that needs no second copy of the tokens.
+// The host only streams each token's word and topic through pinned memory. The card sorts them.
 #include "topic/shard.cuh"
 
 #include <algorithm>
 #include <bit>
-#include <numeric>
 
+#include "common/counting_sort.cuh"
 #include "common/row_order.hpp"
-#include "common/warp.cuh"
 
 namespace topick::cuda {
 namespace {
 
-constexpr int kThreads = 256;
 constexpr std::int64_t kChunksPerLine = 128 / sizeof(Chunk);
 
-/// A bucket is a phase and a word. Each band of documents has a cursor for each bucket.
-struct Sort {
-  const std::int32_t* band_begin;
-  const std::uint32_t* token_word;  ///< in the documents' order
-  std::uint32_t* cursors;
-  std::uint32_t* bucket_begin;
-  std::int32_t bands, words, phases;
+struct NotePosition {
+  __device__ void operator()(int /*document*/, std::uint32_t token, std::uint32_t position) const {
+    document_token[token] = position;
+  }
 
-  constexpr std::int64_t buckets() const { return std::int64_t{words} * phases; }
+  std::uint32_t* document_token;
 };
-
-/// A block for each band, which takes its documents in turn, and a thread for each of a document's
-/// words: no two meet on a cursor. Tokens are dealt to the phases in turn. A first run only counts.
-__global__ void __launch_bounds__(kThreads) place_tokens(ShardView shard, Sort sort) {
-  std::uint32_t* const cursors = sort.cursors + blockIdx.x * sort.buckets();
-  for (int d = sort.band_begin[blockIdx.x]; d < sort.band_begin[blockIdx.x + 1]; ++d) {
-    const std::uint32_t begin = shard.document_begin[d];
-    const std::uint32_t end = shard.document_begin[d + 1];
-    for (std::uint32_t first = begin + threadIdx.x; first < end; first += kThreads) {
-      const std::uint32_t word = sort.token_word[first];
-      if (first > begin && sort.token_word[first - 1] == word) continue;
-      for (std::uint32_t i = first; i < end && sort.token_word[i] == word; ++i) {
-        const std::int64_t bucket = std::int64_t{sort.words} * (i % sort.phases) + word;
-        shard.document_token[i] = sort.bucket_begin[bucket] + cursors[bucket]++;
-      }
-    }
-    __syncthreads();
-  }
-}
-
-/// A thread for each bucket. It turns the bands' counts into cursors, and leaves their total where
-/// the next bucket will begin.
-__global__ void start_cursors(Sort sort) {
-  const std::int64_t bucket = thread_in_grid();
-  if (bucket >= sort.buckets()) return;
-  std::uint32_t total = 0;
-  for (int band = 0; band < sort.bands; ++band) {
-    std::uint32_t& cursor = sort.cursors[band * sort.buckets() + bucket];
-    const std::uint32_t count = cursor;
-    cursor = total;
-    total += count;
-  }
-  sort.bucket_begin[bucket + 1] = total;
-}
 
 /// A block for each document. Its topics wait in `drawn`, in the documents' order.
 __global__ void scatter_tokens(ShardView shard) {
@@ -108,41 +68,6 @@ void upload_tokens(Context& context, const Shard& shard, SparseView bags,
   upload_with(context, shard.drawn.data(), shard.begin.back(), write_topics);
 }
 
-/// Fills `document_token`, and returns where each bucket begins.
-std::vector<std::uint32_t> sort_tokens(Context& context, const Shard& shard, std::int32_t words,
-                                       std::int32_t phases) {
-  constexpr std::int64_t kMostBands = 1024;
-  constexpr std::int64_t kFewCursors = 1 << 24;
-  const std::int64_t tokens = shard.begin.back();
-  const std::int64_t buckets = std::int64_t{words} * phases;
-  const std::int64_t most_bands = std::clamp<std::int64_t>(
-      std::min(std::max(tokens / 2, kFewCursors) / buckets, std::ssize(shard.documents) / 16 + 1),
-      1, kMostBands);
-  // A block takes as long over a short document as over one that keeps its threads busy.
-  const auto cost = [&](std::int32_t d) { return shard.begin[d + 1] - shard.begin[d] + kThreads; };
-  const auto documents = static_cast<std::int32_t>(shard.documents.size());
-  const std::int64_t band_cost = (tokens + std::int64_t{documents} * kThreads) / most_bands + 1;
-  const Array<std::int32_t> band_begin(context, cut_by_cost(documents, band_cost, cost));
-  const auto bands = static_cast<std::int32_t>(band_begin.size() - 1);
-  const auto cursors = Array<std::uint32_t>::zeros(context, bands * buckets);
-  auto bucket_begin = Array<std::uint32_t>::zeros(context, buckets + 1);
-  const Sort sort{band_begin.data(),
-                  shard.token_row.data(),
-                  cursors.data(),
-                  bucket_begin.data(),
-                  bands,
-                  words,
-                  phases};
-
-  launch(context, place_tokens, {bands, kThreads}, shard.view(), sort);
-  launch(context, start_cursors, grid_for(buckets), sort);
-  std::vector<std::uint32_t> offsets = bucket_begin.download();
-  std::partial_sum(offsets.begin(), offsets.end(), offsets.begin());
-  bucket_begin.upload(offsets);
-  launch(context, place_tokens, {bands, kThreads}, shard.view(), sort);
-  return offsets;
-}
-
 /// Sizes never rise along a shard, so these keep each row within as few cache lines as can be.
 std::int64_t row_chunks(RowFormat format, std::int32_t topics, std::int64_t tokens) {
   const std::int64_t entries = 1 + std::min(tokens, topics + tokens / format.max_count());
@@ -185,8 +110,11 @@ void lay_out(Context& context, SparseView bags, std::span<const std::int64_t> fi
   shard.token_row = {context, tokens};
   shard.drawn = {context, tokens};
   upload_tokens(context, shard, bags, first_token, setup.start);
+  // Tokens are dealt to the phases in turn.
+  const SortKeys words{shard.document_begin.data(), shard.token_row.data(), bags.columns,
+                       setup.rounds};
   const std::vector<std::uint32_t> buckets =
-      sort_tokens(context, shard, bags.columns, setup.rounds);
+      counting_sort(context, words, shard.begin, NotePosition{shard.document_token.data()});
 
   // Only now, in the room that the cursors have left.
   shard.topics = {context, tokens};

@@ -64,6 +64,23 @@ TEST_P(Variational, LongRowsOfOnesMatchTheReference) {
   }
 }
 
+TEST_P(Variational, ASliceThatTheBackendTransposesCountsAsOneThatTheHostDid) {
+  std::vector<int> lengths(90);
+  for (int& length : lengths) length = random_.below(40);
+  lengths[7] = 300;
+  const SparseRows whole = random_.sparse(lengths, 310, 1, 9);
+  const SparseView entries = whole.view().slice(2, 85);
+  const DeviceMatrix own = backend().upload(random_.proportions(310, 5));
+  const DeviceMatrix other = backend().upload(random_.proportions(85, 5));
+  const auto counts_of = [&](const DeviceSparse& by_column) {
+    const DeviceMatrix counts = backend().zeros(310, 5);
+    backend().expected_counts(by_column, own, other, counts);
+    return backend().download(counts).values;
+  };
+  EXPECT_EQ(counts_of(*backend().upload_transposed(entries)),
+            counts_of(*backend().upload(transposed(entries))));
+}
+
 TEST_P(Variational, ProportionsReachTheOptimum) {
   for (const int rank : kRanks) {
     for (const SimplexFit fit :

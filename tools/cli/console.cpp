@@ -80,8 +80,8 @@ Observer observer_for(const Common& common) {
           on_terminal ? kSecondsOnTerminal : kSecondsInLog};
 }
 
-Device open_device(const Common& common, double operations) {
-  Device device = Device::for_job(common.device, operations);
+Device open_device(const Common& common, const Job& job) {
+  Device device = device_for(common.device, job);
   if (!device.reason().empty()) {
     notes_for(common)(fmt::format("device: {}, because {}", device.name(), device.reason()));
   }

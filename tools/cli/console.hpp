@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "topick/error.hpp"
+#include "topick/job.hpp"
 #include "topick/train.hpp"
 
 namespace topick::cli {
@@ -28,7 +29,10 @@ std::string printable(std::string_view text);
 Notes notes_for(const Common& common);
 Observer observer_for(const Common& common);
 
-/// Opens --device, and says what `auto` chose. `operations` is a rough count for the job.
-Device open_device(const Common& common, double operations);
+/// Opens --device, and says what `auto` chose.
+Device open_device(const Common& common, const Job& job);
+inline Device open_device(const Common& common, double operations) {
+  return open_device(common, Job{operations});
+}
 
 }  // namespace topick::cli

@@ -2,7 +2,6 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <limits>
 #include <ranges>
 
 #include "inputs.hpp"
@@ -14,7 +13,6 @@ namespace topick::cli {
 namespace {
 
 constexpr double kColdShare = 0.1;
-constexpr double kLongJob = std::numeric_limits<double>::infinity();
 
 /// The data of a contest, and how to split it.
 struct Ground {
@@ -136,10 +134,15 @@ struct Compare {
 
   void run(const Common& common) const {
     comparison.check(ground.given());
-    const Device device = open_device(common, kLongJob);
+    const std::future<void> card = start_card(common.device, ground.files.bytes());
     const Observer observer = observer_for(common);
     const Split parts = ground.divide(ground.read(ground.given(), observer.notes), observer.notes);
-    const std::vector<Trial> trials = compare(parts, comparison, device, observer);
+    Job job;
+    for (const std::string& model :
+         comparison.models.empty() ? models_for(ground.given()) : comparison.models)
+      job = job + training_job(model, parts.train);
+    const std::vector<Trial> trials =
+        compare(parts, comparison, open_device(common, job), observer);
     print_trials(trials, false, output_style(common.json));
     const std::vector<Measure>& measures = trials[0].measures;
     for (std::size_t i = 0; i < measures.size() && measures[i].name == measures[0].name; ++i)
@@ -180,9 +183,11 @@ struct Tune {
       ground.files.refuse_to_overwrite(output);
       saving.emplace(RunSettings{.output = output, .saves_checkpoints = false}, notes_for(common));
     }
-    const Device device = open_device(common, kLongJob);
+    const std::future<void> card = start_card(common.device, ground.files.bytes());
     const Observer observer = observer_for(common);
     const Timed<Dataset> all = ground.read(used, observer.notes);
+    const Device device = open_device(
+        common, training_job(info->name, all.data) * search.trials.value_or(Tuning::kSearchTrials));
     const std::vector<Trial> trials =
         tune(ground.divide(all, observer.notes), search, device, observer);
     print_trials(trials, true, output_style(common.json));

@@ -141,6 +141,15 @@ Inputs DataFiles::given() const {
   return {!documents.path.empty(), !likes.path.empty(), !ratings.empty()};
 }
 
+double DataFiles::bytes() const {
+  double total = 0;
+  for (const auto& input : {likes.path, ratings, documents.path}) {
+    if (std::error_code absent; std::filesystem::is_regular_file(input, absent))
+      total += static_cast<double>(std::filesystem::file_size(input));
+  }
+  return total;
+}
+
 void DataFiles::refuse_to_overwrite(const std::filesystem::path& output) const {
   std::vector<std::filesystem::path> inputs = text.files();
   inputs.insert(inputs.end(), {likes.path, ratings, documents.path, documents.vocabulary, titles});

@@ -31,6 +31,8 @@ struct DataFiles {
   void set_format(const std::string& name);
 
   Inputs given() const;
+  /// Of the data in plain files.
+  double bytes() const;
   /// A file of likes or ratings, to be read as the flags say.
   LikesFile feedback_in(const std::filesystem::path& path) const;
   /// Throws InputError if `output` is one of the files.

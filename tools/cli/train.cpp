@@ -1,5 +1,3 @@
-#include <limits>
-
 #include "commands.hpp"
 #include "long_run.hpp"
 
@@ -22,9 +20,10 @@ struct Train {
     const Observer observer = observer_for(common);
     long_run.carry_out(output, files, observer.notes, [&](Run& run) {
       run.check(info->name, options);
-      const Device device = open_device(common, std::numeric_limits<double>::infinity());
-      const Model model =
-          run.train(info->name, files.read(used, observer.notes), options, device, observer);
+      const std::future<void> card = start_card(common.device, files.bytes());
+      const Dataset data = files.read(used, observer.notes);
+      const Device device = open_device(common, training_job(info->name, data, options));
+      const Model model = run.train(info->name, data, options, device, observer);
       if (common.json) print_info(model, true);
     });
   }

@@ -1,7 +1,5 @@
 #include "topick/update.hpp"
 
-#include <limits>
-
 #include "commands.hpp"
 #include "long_run.hpp"
 
@@ -23,10 +21,11 @@ struct Update {
       throw InputError("there is nothing to add; give --likes, --ratings, --docs or --titles");
     const Observer observer = observer_for(common);
     long_run.carry_out(output.empty() ? path : output, files, observer.notes, [&](Run& run) {
+      const std::future<void> card = start_card(common.device, files.bytes());
       const Model model = Model::load(path);  // only now, when no other update can replace it
-      const Device device = open_device(common, std::numeric_limits<double>::infinity());
-      const Model updated =
-          run.update(model, read(model, observer.notes), iterations, device, observer);
+      const Dataset added = read(model, observer.notes);
+      const Device device = open_device(common, updating_job(model, added, iterations));
+      const Model updated = run.update(model, added, iterations, device, observer);
       if (common.json) print_info(updated, true);
     });
   }
