@@ -26,7 +26,7 @@ constexpr std::array<Setting, 13> kSettings{{
     {"draw_lanes", &Shapes::draw_lanes, 1, 8, true},
     {"build_threads", &Shapes::build_threads, 32, 256, true},
     {"long_row", &Shapes::long_row, 1, 1 << 30},
-    {"piece_entries", &Shapes::piece_entries, 1, 1 << 15},
+    {"piece_entries", &Shapes::piece_entries, 1, 7 << 10},
     {"gram_pieces", &Shapes::gram_pieces, 1, 1 << 20},
     {"cache_kib", &Shapes::cache_kib, 1, 1024},
     {"solve_lanes", &Shapes::solve_lanes, 8, 16, true},

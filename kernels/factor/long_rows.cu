@@ -40,6 +40,7 @@ struct Plan {
 
   /// In slices. One more than a row's, so that a fragment's rows fall in different banks.
   constexpr int stride() const { return slices + 1; }
+  constexpr int stage_slices() const { return entries * stride(); }
 
   int tiles, blocks, warps;
   int slices, groups;  ///< a thread stages one slice of each of its group's entries
@@ -94,19 +95,22 @@ class Tile {
   Sums sums_[2][2];
 };
 
-/// A thread's share of the gather. Columns run two stages ahead of the tensor cores, and factors
-/// one. Whatever lies beyond the piece or the rank is staged as zeros.
+/// A thread's share of the gather. Factors are loaded a stage ahead of the tensor cores, and the
+/// piece's columns all at once. Whatever lies beyond the piece or the rank is staged as zeros.
 class Gather {
  public:
   __device__ Gather(const Problem& problem, const Plan& plan, RowsView rows, RowSpan span)
       : problem_(problem),
         plan_(plan),
-        indices_(rows.indices + span.begin),
+        columns_(
+            reinterpret_cast<std::int32_t*>(dynamic_shared<HalfSlice>() + plan.stage_slices())),
         values_(rows.values + span.begin),
         length_(span.length),
         group_(threadIdx.x / plan.slices),
         slice_(threadIdx.x % plan.slices) {
-    load_columns(0);
+    for (int j = threadIdx.x; j < length_; j += blockDim.x)
+      columns_[j] = __ldg(rows.indices + span.begin + j);
+    __syncthreads();
     load_factors(0);
   }
 
@@ -143,32 +147,23 @@ class Gather {
   __device__ int place(int j) const { return group_ + j * plan_.groups; }
   __device__ bool stages(int j) const { return group_ < plan_.groups && place(j) < plan_.entries; }
 
-  __device__ void load_columns(int first) {
-#pragma unroll
-    for (int j = 0; j < kLoads; ++j) {
-      const bool real = stages(j) && first + place(j) < length_ && slice_ < problem_.slices();
-      column_[j] = real ? __ldg(indices_ + first + place(j)) : -1;
-    }
-  }
-
   __device__ void load_factors(int first) {
 #pragma unroll
     for (int j = 0; j < kLoads; ++j) {
       factors_[j] = {};
       value_[j] = 0;
-      if (column_[j] < 0) continue;
-      factors_[j] = problem_.whitened[std::int64_t{column_[j]} * problem_.slices() + slice_];
-      value_[j] = __ldg(values_ + first + place(j));
+      const int entry = first + place(j);
+      if (!stages(j) || entry >= length_ || slice_ >= problem_.slices()) continue;
+      factors_[j] = problem_.whitened[std::int64_t{columns_[entry]} * problem_.slices() + slice_];
+      value_[j] = __ldg(values_ + entry);
     }
-    load_columns(first + plan_.entries);
   }
 
   const Problem& problem_;
   const Plan& plan_;
-  const std::int32_t* indices_;
+  std::int32_t* columns_;
   const float* values_;
   int length_, group_, slice_;
-  std::int32_t column_[kLoads];
   float value_[kLoads];
   HalfSlice factors_[kLoads];
   Slice pull_{};
@@ -269,7 +264,8 @@ void solve_long_rows(Context& context, const CardSparse& confidences, const Prob
     last = std::ranges::upper_bound(first, rows.end(), first->first + room, {}, &LongRow::last);
     const std::int64_t pieces = last[-1].last - first->first;
     const Grid grid{pieces * plan.blocks, plan.warps * kWarp,
-                    sizeof(HalfSlice) * plan.entries * plan.stride()};
+                    sizeof(HalfSlice) * plan.stage_slices() +
+                        sizeof(std::int32_t) * context.shapes().piece_entries};
     launch(context, sum_grams, grid, problem, plan, confidences.pieces(first->first), grams);
     with_vector_for(problem.solutions, [&]<class Vector>(Vector) {
       if constexpr (Vector::kSlices * kSliceFloats <= kMostGramRank) {

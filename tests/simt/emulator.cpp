@@ -154,7 +154,8 @@ bool try_exchange(std::span<Thread> warp, const Thread& caller) {
 }
 
 void run_until_blocked(std::span<Thread> warp) {
-  for (bool released = true; std::exchange(released, false);) {
+  for (bool released = true; released;) {
+    released = false;
     for (std::size_t i = 0; i < warp.size(); ++i) {
       Thread& thread = warp[turn(i, warp.size())];
       if (thread.call.state == State::kReady) thread.resume();
