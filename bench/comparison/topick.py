@@ -53,7 +53,7 @@ class Topick:
         return self.command("train", model, *flags, "-o", self.model)
 
     def kernel(self, name: str, rank: int, sweeps: int, *data: object) -> dict[str, float]:
-        size = "--topics" if name == "lda" else "--factors"
+        size = "--topics" if name == "gibbs" else "--factors"
         flags = ["--kernels", name, size, rank, "--sweeps", sweeps, "--device", self.device]
         return self._bench(*data, *flags)
 

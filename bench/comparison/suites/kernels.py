@@ -64,7 +64,7 @@ def costs(
     cell: Cell, topick: Topick, source: Source, *more_kernels: str
 ) -> Iterator[tuple[str, Cost]]:
     """Of a sweep of each kernel that a generated shape feeds, and of reading it."""
-    for name in ["lda"] if "docs" in source.kinds else ["als", "mf", "ctr", *more_kernels]:
+    for name in ["gibbs"] if "docs" in source.kinds else ["als", "mf", "ctr", *more_kernels]:
         texts = ["--corpus", "news"] if name == "ctr" else []
         row = topick.kernel(name, cell.case.rank, SWEEPS, *source.shape_flags(), *texts)
         yield name, Cost(row["sweep_ms"] / 1e3, row["host_peak_mib"])
