@@ -73,7 +73,8 @@ class QuadList {
     if (!group_.is_long) {
       return visit(std::span<const Quad>(&quads_[places_[first]], &quads_[places_[last]]));
     }
-    for (rewind(first, last); const std::int64_t count = list_more(first, last);)
+    rewind(first, last);
+    for (std::int64_t count = list_more(first, last); count > 0; count = list_more(first, last))
       visit(std::span<const Quad>(quads_.data(), count));
   }
 
