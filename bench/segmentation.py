@@ -42,7 +42,7 @@ def spans(words: list[str]) -> list[tuple[int, int]]:
 
 def main(path: str, *flags: str) -> None:
     gold = read_gold(Path(path))
-    command = [TOPICK, "tokenize", "--docs", "/dev/stdin", "--docs-format", "lines", "--json", "-q"]
+    command = [str(TOPICK), *"tokenize --docs /dev/stdin --docs-format lines --json -q".split()]
     rows = subprocess.check_output(
         [*command, *KEEP_ALL.split(), *flags],
         input="".join("".join(words) + "\n" for words in gold).encode(),
