@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "backend/gibbs_designs.hpp"
 #include "models/common.hpp"
 
 namespace topick {
@@ -40,7 +41,11 @@ double rank_of(const Options& options, std::int32_t documents) {
 /// The sums of its samples are left out: their size follows from how the topics fall.
 Footprint sampler_of(Shape bags, double tokens, double topics) {
   constexpr double kToken = 12;
-  return {.cpu = kToken * tokens, .card = kToken * tokens + kFloat * bags.columns * topics};
+  constexpr double kDenseToken = 4;  // with the topic that it starts from
+  const double table = kFloat * bags.columns * topics;
+  const bool is_dense = cpu_samples_densely(bags.columns, topics, tokens);
+  return {.cpu = is_dense ? kDenseToken * tokens + table : kToken * tokens,
+          .card = kToken * tokens + table};
 }
 
 double tokens_of(const Dataset& data) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <functional>
 
+#include "backend/gibbs_designs.hpp"
 #include "core/parallel.hpp"
 #include "cpu/gibbs/sampler_base.hpp"
 
@@ -78,13 +79,9 @@ CountTally SamplerBase::tally(Side side) {
 }
 
 std::unique_ptr<GibbsSampler> make_gibbs_sampler(SparseView bags, const GibbsSetup& setup) {
-  // The two are equally fast near this many topics. Past the second limit the dense table would
-  // outweigh the sparse design's lists.
-  constexpr std::int32_t kMostDenseTopics = 256;
-  const std::int64_t most_cells = std::max<std::int64_t>(1 << 24, 3 * std::ssize(setup.start));
-  const bool is_dense =
-      setup.topics <= kMostDenseTopics && std::int64_t{bags.columns} * setup.topics <= most_cells;
-  return is_dense ? make_dense_sampler(bags, setup) : make_sparse_sampler(bags, setup);
+  return cpu_samples_densely(bags.columns, setup.topics, std::ssize(setup.start))
+             ? make_dense_sampler(bags, setup)
+             : make_sparse_sampler(bags, setup);
 }
 
 }  // namespace topick::cpu
