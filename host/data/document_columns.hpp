@@ -26,6 +26,7 @@ struct DocumentColumns {
   std::optional<int> id;  ///< without one, rows are numbered
   std::optional<int> title, label;
   std::vector<int> text;
+  bool has_genre_flags = false;
 };
 
 inline bool chooses_columns(const DocumentsFile& file) {
@@ -82,6 +83,19 @@ inline bool is_movielens_100k(const Layout& layout) {
   return layout.separator == '|' && layout.header.empty() && layout.width == 24;
 }
 
+/// The names of the genres that a row of `u.item` has flags for, after the first, "unknown".
+inline std::string genres_in(const TableReader& row) {
+  std::string_view names =
+      "Action Adventure Animation Children's Comedy Crime Documentary Drama Fantasy Film-Noir "
+      "Horror Musical Mystery Romance Sci-Fi Thriller War Western";
+  std::string genres;
+  for (int column = 6; !names.empty(); ++column) {
+    if (const std::string_view name = take_piece(names); row[column] == "1")
+      (genres += name) += ' ';
+  }
+  return genres;
+}
+
 /// Leaves `text` empty if nothing tells which of several columns it is.
 inline DocumentColumns choose_document_columns(const LineReader& lines, const Layout& layout,
                                                const DocumentsFile& file) {
@@ -101,8 +115,9 @@ inline DocumentColumns choose_document_columns(const LineReader& lines, const La
     // MovieLens says no more of a film.
     const std::optional<int> genres = find_column(layout.header, "genres");
     if (genres && columns.title && columns.text.size() == 1) columns.text.push_back(*genres);
-    if (is_movielens_100k(layout)) columns.text = {1};
-    if (is_movielens_100k(layout) ||
+    columns.has_genre_flags = is_movielens_100k(layout);
+    if (columns.has_genre_flags) columns.text = {1};
+    if (columns.has_genre_flags ||
         (layout.separator == ':' && layout.header.empty() && layout.width == 3))
       columns.title = 1;
   }
@@ -148,6 +163,7 @@ inline std::string describe(const Layout& layout, const DocumentColumns& columns
     note.append(taken.size() > 2 ? " + " : "").append(layout.describe(column));
     taken.emplace_back(column);
   }
+  if (columns.has_genre_flags) return note + " + the genres";
   if (columns.label) note += ", labels from " + layout.describe(*columns.label);
   return note + layout.describe_ignored(taken);
 }

@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "core/counting_sort.hpp"
+#include "core/pages.hpp"
 #include "text/wording.hpp"
 #include "topick/error.hpp"
 
@@ -19,14 +20,12 @@ namespace {
 SparseRows grouped_by_row(EntryList list) {
   std::vector<std::int64_t> starts{0};
   for (const Entries& block : list.blocks)
-    starts.push_back(starts.back() + std::ssize(block.values));
+    starts.push_back(starts.back() + std::ssize(block.columns));
   CountingSort by_row(starts, list.rows, [&](std::int32_t block, auto take) {
     list.blocks[block].for_each([&](std::int32_t row, std::int32_t, float) { take(row); });
   });
-  SparseRows matrix{list.columns, by_row.offsets()};
-  parallel_for(2, [&](std::int64_t task) {
-    task == 0 ? matrix.indices.resize(starts.back()) : matrix.values.resize(starts.back());
-  });
+  SparseRows matrix{list.columns, by_row.offsets(), large_vector<std::int32_t>(starts.back()),
+                    large_vector<float>(starts.back())};
   by_row.place([&](std::int32_t block, auto take) {
     list.blocks[block].for_each([&](std::int32_t row, std::int32_t column, float value) {
       const std::int64_t slot = take(row);
@@ -90,6 +89,7 @@ class RowMerger {
 }  // namespace
 
 std::string fault_of(std::string_view text, Value kind) {
+  if (text.empty()) return "a value is missing; fill it in, or remove the row";
   if (kind == Value::kCount)
     return fmt::format("the count {} is not a whole number from 0 to {}", excerpt(text),
                        kMaxWordCount);
@@ -102,12 +102,13 @@ std::string fault_of(std::string_view text, Value kind) {
 void Entries::shrink() {
   runs.shrink_to_fit();
   columns.shrink_to_fit();
+  if (std::ranges::all_of(values, [](float value) { return value == 1; })) values.clear();
   values.shrink_to_fit();
 }
 
 std::int64_t EntryList::size() const {
   std::int64_t size = 0;
-  for (const Entries& block : blocks) size += std::ssize(block.values);
+  for (const Entries& block : blocks) size += std::ssize(block.columns);
   return size;
 }
 

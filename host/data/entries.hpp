@@ -33,7 +33,7 @@ struct Entries {
   };
   std::vector<Run> runs;
   std::vector<std::int32_t> columns;
-  std::vector<float> values;
+  std::vector<float> values;  ///< or after `shrink` none, if all are 1
 
   void add(std::int32_t row, std::int32_t column, float value) {
     if (runs.empty() || runs.back().row != row) runs.push_back({row, 0});
@@ -46,11 +46,11 @@ struct Entries {
   void for_each(auto visit) const {
     for (std::size_t entry = 0; const auto [row, length] : runs) {
       for (const std::size_t end = entry + length; entry < end; ++entry)
-        visit(row, columns[entry], values[entry]);
+        visit(row, columns[entry], values.empty() ? 1 : values[entry]);
     }
   }
 
-  /// Gives back what growing left spare.
+  /// Gives back spare memory, once all entries are added.
   void shrink();
 };
 

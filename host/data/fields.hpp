@@ -60,7 +60,7 @@ inline std::string_view take_piece(std::string_view& rest) {
   rest = after_blanks(rest);
   std::size_t end = find_stop(rest, ' ');
   while (end < rest.size() && !is_blank(rest[end])) ++end;
-  const std::string_view piece(rest.data(), end);
+  const std::string_view piece = rest.substr(0, end);
   rest.remove_prefix(end);
   return piece;
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
@@ -67,8 +68,10 @@ class IdIndex {
 class BlockIds {
  public:
   std::int32_t number(std::string_view id, const IdIndex& index) {
+    // In a file that is sorted by user, the last new id is the likeliest.
+    if (!last_.empty() && last_.back() == id.back() && last_ == id) return -new_ids_.size();
     if (const std::int32_t known = index.find(id); known >= 0) return known;
-    if (new_ids_.empty() || new_ids_[new_ids_.size() - 1] != id) new_ids_.push_back(id);
+    new_ids_.push_back(last_ = id);
     return -new_ids_.size();
   }
 
@@ -84,6 +87,7 @@ class BlockIds {
 
  private:
   Labels new_ids_;
+  std::string last_;
 };
 
 }  // namespace topick

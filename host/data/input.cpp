@@ -138,8 +138,7 @@ Input::Input(const fs::path& path, bool expect_several)
   fs::path file = path;
   std::error_code error;
   if (path != "-" && fs::is_directory(path, error)) fail("this is a folder; name a file");
-  while (!fs::exists(file, error) && fs::status(file, error).type() == fs::file_type::not_found &&
-         error == std::errc::not_a_directory) {
+  while (!exists(fs::status(file, error)) && error == std::errc::not_a_directory) {
     if (file.has_filename())
       wanted_ = wanted_.empty() ? file.filename() : file.filename() / wanted_;
     file = file.parent_path();
@@ -203,7 +202,7 @@ std::optional<std::string> Input::find_file() {
     if (whole.empty() || below.empty() || *below.begin() == "..") continue;
     if (archive_entry_filetype(entry) == AE_IFREG && archive_entry_hardlink(entry) == nullptr) {
       if (below == ".") return "";
-      if (!is_hidden(below)) return below;
+      if (!is_hidden(below)) return below.string();
     }
     ++skipped_;
   }

@@ -1,9 +1,11 @@
 #include "data/json_row.hpp"
 
-#include <fmt/core.h>
 #include <simdjson.h>
 
+#include <cmath>
 #include <forward_list>
+#include <optional>
+#include <string>
 
 #include "data/splitter.hpp"
 
@@ -14,16 +16,16 @@ namespace json = simdjson::ondemand;
 /// simdjson's On Demand parser, which unlike a parsed document keeps a number's spelling.
 class JsonRow::Parser {
  public:
-  void parse(std::string_view line, std::vector<Field>& fields) {
+  void parse(std::string_view line, std::vector<Field>& row) {
     line_.assign(line).append(simdjson::SIMDJSON_PADDING, ' ');
     joined_.clear();
     json::document document = parser_.iterate(line_.data(), line.size(), line_.size());
     for (json::field field : document.get_object()) {
-      if (fields.size() == kMaxColumns) throw simdjson::simdjson_error(simdjson::CAPACITY);
+      if (row.size() == kMaxColumns) throw simdjson::simdjson_error(simdjson::CAPACITY);
       const std::string_view key = field.unescaped_key();
       const std::optional<std::string_view> scalar = scalar_in(field.value());
       if (!scalar) join(field.value(), joined_.emplace_front(), 1);
-      fields.push_back({key, scalar ? *scalar : joined_.front()});
+      row.push_back({key, scalar ? *scalar : joined_.front()});
     }
     if (document.current_location().error() != simdjson::OUT_OF_BOUNDS)
       throw simdjson::simdjson_error(simdjson::TRAILING_CONTENT);
@@ -33,13 +35,11 @@ class JsonRow::Parser {
   static constexpr int kMaxDepth = 100;
 
   static std::optional<std::string_view> scalar_in(json::value& value) {
-    const json::json_type type = value.type();
-    if (type == json::json_type::array || type == json::json_type::object) return std::nullopt;
-    if (type == json::json_type::string) return value.get_string().value();
     const std::string_view token = trimmed(value.raw_json_token());
-    if (token == "null") return "";
-    if (is_digits(token) || token == "true" || token == "false" || to_number<double>(token))
-      return token;
+    if (token.starts_with('[') || token.starts_with('{')) return std::nullopt;
+    if (token.starts_with('"')) return value.get_string().value();
+    if (token == "null" || token == "NaN") return "";  // Python writes a missing value so
+    if (!std::isnan(to_real(token)) || token == "true" || token == "false") return token;
     throw simdjson::simdjson_error(simdjson::INCORRECT_TYPE);
   }
 
@@ -63,14 +63,14 @@ class JsonRow::Parser {
 JsonRow::JsonRow() = default;
 JsonRow::~JsonRow() = default;
 
-std::optional<std::string> JsonRow::parse(std::string_view line) {
+bool JsonRow::parse(std::string_view line) {
   if (!parser_) parser_ = std::make_unique<Parser>();
   fields.clear();
   try {
     parser_->parse(line, fields);
-    return std::nullopt;
-  } catch (const simdjson::simdjson_error& error) {
-    return fmt::format("expected one whole JSON object on the line ({})", error.what());
+    return true;
+  } catch (const simdjson::simdjson_error&) {
+    return false;
   }
 }
 

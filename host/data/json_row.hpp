@@ -1,8 +1,6 @@
 #pragma once
 
 #include <memory>
-#include <optional>
-#include <string>
 #include <string_view>
 #include <vector>
 
@@ -19,8 +17,8 @@ class JsonRow {
   JsonRow();
   ~JsonRow();
 
-  /// Replaces the fields by those of the object in `line`, or returns what is wrong with it.
-  std::optional<std::string> parse(std::string_view line);
+  /// Replaces the fields by those of the object in `line`. False if it is not one whole object.
+  bool parse(std::string_view line);
 
   std::vector<Field> fields;
 

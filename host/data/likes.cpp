@@ -23,6 +23,21 @@ bool may_hold_thousands(std::string_view field, char separator) {
          (field[mark] == ',' || (field[mark] == '.' && separator == ';'));
 }
 
+/// With a point for a decimal comma, and without the spaces of `1 234`.
+std::string in_plain_spelling(std::string_view number) {
+  std::string plain;
+  while (!number.empty()) {
+    for (const std::string_view space : {" ", "\u00A0", "\u202F"}) {
+      if (number.starts_with(space) && number.size() >= space.size() + 3 &&
+          is_digits(number.substr(space.size(), 3)))
+        number.remove_prefix(space.size());
+    }
+    plain += number[0] == ',' ? '.' : number[0];
+    number.remove_prefix(1);
+  }
+  return plain;
+}
+
 float value_in(const TableReader& table, int column, char separator, Value kind) {
   const std::string_view field = table[column];
   if (may_hold_thousands(field, separator)) {
@@ -32,11 +47,7 @@ float value_in(const TableReader& table, int column, char separator, Value kind)
                     excerpt(field)));
   }
   double value = to_real(field);
-  if (std::isnan(value)) {
-    std::string with_point(field);
-    std::ranges::replace(with_point, ',', '.');
-    value = to_real(with_point);
-  }
+  if (std::isnan(value)) value = to_real(in_plain_spelling(field));
   if (!is_valid(value, kind)) table.fail(fault_of(field, kind));
   return static_cast<float>(value);
 }

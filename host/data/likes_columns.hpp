@@ -86,17 +86,23 @@ inline bool has_triples(const Layout& layout) {
                                                }) < std::ssize(rows);
 }
 
-inline bool is_likes_table(LineReader& lines, const Layout& layout) {
-  if (has_lists_in_a_column(layout)) return false;
-  if (!layout.header.empty()) return true;
+/// Above rows without a header, a title cannot be told from a damaged row.
+inline void refuse_title(LineReader& lines, const Layout& layout) {
   const auto has_separator = [](std::string_view line) {
     return trimmed(line).find_first_of("\t,;") != line.npos;
   };
-  if (layout.separator == ' ' && holds_for_most(lines.sample(), has_separator)) {
+  if (layout.separator == ' ' && layout.header.empty() &&
+      holds_for_most(lines.sample(), has_separator)) {
     lines.fail_in_sample(layout.lines_above,
                          "this line lacks the separators of those below; remove it if it is a "
-                         "title, or pass --likes-format lists");
+                         "title, or pass --likes-format lists for lists of likes");
   }
+}
+
+inline bool is_likes_table(LineReader& lines, const Layout& layout) {
+  if (has_lists_in_a_column(layout)) return false;
+  if (!layout.header.empty()) return true;
+  refuse_title(lines, layout);
   if (layout.separator == ' ') return has_triples(layout);
   // Without a header, only the number of fields tells a table from lists.
   const auto fields_of = [](const Row& row) {
@@ -182,9 +188,10 @@ inline LikesColumns given_likes_columns(const LineReader& lines, const Layout& l
           choices.size() == 4 ? given[3] : find_column(layout.header, kTimeNames)};
 }
 
-inline LikesColumns choose_likes_columns(const LineReader& lines, const Layout& layout,
+inline LikesColumns choose_likes_columns(LineReader& lines, const Layout& layout,
                                          const LikesFile& file, Value kind, bool wants_times,
                                          const Notes& notes) {
+  refuse_title(lines, layout);
   LikesColumns columns = file.columns.empty()
                              ? guess_likes_columns(lines, layout, kind)
                              : given_likes_columns(lines, layout, file.columns, kind);

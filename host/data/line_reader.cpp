@@ -7,7 +7,6 @@
 #include <array>
 #include <utility>
 
-#include "data/fields.hpp"
 #include "text/icu_status.hpp"
 
 namespace topick {
@@ -16,15 +15,6 @@ namespace {
 constexpr std::size_t kSampleLines = 1000;
 constexpr std::size_t kPeekBytes = 1 << 22;
 constexpr std::int64_t kMaxBlankLines = 1 << 20;
-
-std::string_view without_return(std::string_view line) {
-  while (line.ends_with('\r')) line.remove_suffix(1);
-  return line;
-}
-
-std::string too_many_blank_lines() {
-  return fmt::format("more than {} blank lines in a row", kMaxBlankLines);
-}
 
 }  // namespace
 
@@ -119,23 +109,6 @@ void LineReader::open(Input& input, const std::string& encoding) {
     line_end_ = '\r';
 }
 
-std::optional<std::string_view> LineReader::next() {
-  const std::optional<std::size_t> end = find_end(0);
-  if (!end) return std::nullopt;
-  const std::string_view line = unread_.substr(0, *end);
-  skip(std::min(*end + 1, unread_.size()), 1);
-  return without_return(line);
-}
-
-std::optional<std::string_view> LineReader::next_filled() {
-  for (std::int64_t blank = 0; offset() < stop_; ++blank) {
-    const std::optional<std::string_view> line = next();
-    if (!line || !after_blanks(*line).empty()) return line;
-    if (blank == kMaxBlankLines) fail(too_many_blank_lines());
-  }
-  return std::nullopt;
-}
-
 std::string_view LineReader::rest() {
   while (read_more()) {
     if (unread_.size() > kMaxLineBytes)
@@ -148,17 +121,16 @@ std::vector<std::string_view> LineReader::peek(std::size_t count) {
   std::vector<std::pair<std::size_t, std::size_t>> spans;  // reading on moves the text
   std::int64_t blank = 0;
   for (std::size_t start = 0; spans.size() < count && (spans.size() < 2 || start < kPeekBytes);) {
-    const std::optional<std::size_t> end = find_end(start);
-    if (!end) break;
-    const std::string_view line = without_return(unread_.substr(start, *end - start));
+    const std::size_t end = find_end(start);
+    if (end == std::string_view::npos) break;
+    const std::string_view line = without_return(unread_.substr(start, end - start));
     if (!after_blanks(line).empty()) {
       spans.emplace_back(start, line.size());
       blank = 0;
-    } else if (++blank > kMaxBlankLines || start > kMaxLineBytes) {
-      if (!spans.empty()) break;
-      throw InputError(name_, line_number_at(start), too_many_blank_lines());
+    } else if (++blank > kMaxBlankLines || start > kMaxLineBytes + kPeekBytes) {
+      throw InputError(name_, line_number_at(start), "too many blank lines in a row");
     }
-    start = *end + 1;
+    start = end + 1;
   }
   std::vector<std::string_view> lines;
   lines.reserve(spans.size());
@@ -208,7 +180,7 @@ std::int64_t LineReader::line_number_at(std::size_t place) const {
   return line_number_ + std::ranges::count(unread_.substr(0, place), line_end_) + 1;
 }
 
-std::optional<std::size_t> LineReader::find_end(std::size_t start) {
+std::size_t LineReader::find_end(std::size_t start) {
   for (std::size_t searched = start;;) {
     const std::size_t end = unread_.find(line_end_, searched);
     searched = std::max(start, std::min(end, unread_.size()));
@@ -217,7 +189,7 @@ std::optional<std::size_t> LineReader::find_end(std::size_t start) {
                        fmt::format("the line is longer than {} MiB", kMaxLineBytes >> 20));
     }
     if (end != std::string_view::npos) return end;
-    if (!read_more()) return searched > start ? std::optional(searched) : std::nullopt;
+    if (!read_more()) return searched > start ? searched : std::string_view::npos;
   }
 }
 

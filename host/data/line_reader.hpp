@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <filesystem>
 #include <limits>
@@ -9,6 +10,7 @@
 #include <string_view>
 #include <vector>
 
+#include "data/fields.hpp"
 #include "data/input.hpp"
 #include "topick/error.hpp"
 
@@ -40,9 +42,24 @@ class LineReader {
   LineReader(const LineReader& owner, const Block& block);
   ~LineReader();
 
-  std::optional<std::string_view> next();
+  std::optional<std::string_view> next() {
+    std::size_t end = unread_.find(line_end_);
+    if (end > kMaxLineBytes) end = find_end(0);
+    if (end == std::string_view::npos) return std::nullopt;
+    const std::string_view line = unread_.substr(0, end);
+    skip(std::min(end + 1, unread_.size()), 1);
+    return without_return(line);
+  }
+
   /// Like `next`, but passes over blank lines, and ends where `stop_at` says.
-  std::optional<std::string_view> next_filled();
+  std::optional<std::string_view> next_filled() {
+    while (offset() < stop_) {
+      const std::optional<std::string_view> line = next();
+      if (!line || !after_blanks(*line).empty()) return line;
+    }
+    return std::nullopt;
+  }
+
   /// All that is unread, which must be no longer than a line may be.
   std::string_view rest();
 
@@ -51,8 +68,11 @@ class LineReader {
   /// The lines from which to tell a file's format. An empty file is an error.
   std::vector<std::string_view> sample();
 
-  /// What is in memory of the lines to come, or nothing once `stop_at`'s place is reached.
-  std::string_view at_hand() const { return offset() < stop_ ? unread_ : std::string_view(); }
+  /// What is in memory of the lines to come. Nothing at `stop_at`'s place, or unless they end in
+  /// LF.
+  std::string_view at_hand() const {
+    return offset() < stop_ && line_end_ == '\n' ? unread_ : std::string_view();
+  }
   void skip(std::size_t bytes, std::int64_t lines) {
     unread_.remove_prefix(bytes);
     line_number_ += lines;
@@ -76,9 +96,14 @@ class LineReader {
  private:
   class Decoder;
 
+  static std::string_view without_return(std::string_view line) {
+    while (line.ends_with('\r')) line.remove_suffix(1);
+    return line;
+  }
+
   void open(Input& input, const std::string& encoding);
-  /// Where in `unread_` the line that starts at `start` ends; nothing if no line is left.
-  std::optional<std::size_t> find_end(std::size_t start);
+  /// Where in `unread_` the line that starts at `start` ends; `npos` if no line is left.
+  std::size_t find_end(std::size_t start);
   bool read_more();
   /// Of the line that has the byte at `place` in `unread_`.
   std::int64_t line_number_at(std::size_t place) const;

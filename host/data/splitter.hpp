@@ -25,15 +25,19 @@ class Splitter {
   std::vector<std::string_view> fields;
 
   /// The quick way for the line that `text` starts with, if it has `width` fields, each filled and
-  /// free of blanks and quotes. Returns the line's length with its end, or else 0.
+  /// free of blanks, separators and inner quotes. Returns the line's length with its end, or else
+  /// 0.
   std::size_t split_simple(std::string_view text, std::size_t width) {
     fields.resize(width);
     std::string_view rest = text;
     for (std::string_view* field = fields.data();; ++field) {
+      const bool is_quoted = !rest.empty() && rest[0] == '"' && separator_ != ' ';
+      if (is_quoted) rest.remove_prefix(1);
       const std::size_t length = find_stop(rest, separator_);
-      if (length == 0 || length + 2 > rest.size()) return 0;
-      *field = {rest.data(), length};
+      if (length == 0 || length + 3 > rest.size() || (is_quoted && rest[length] != '"')) return 0;
+      *field = rest.substr(0, length);
       rest.remove_prefix(length);
+      if (is_quoted) rest.remove_prefix(1);
       if (field == &fields.back()) break;
       if (rest[0] != separator_ || (separator_ == ':' && rest[1] != ':')) return 0;
       pass_separator(rest);

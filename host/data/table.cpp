@@ -14,6 +14,7 @@ namespace {
 constexpr int kMaxTitleLines = 10;
 constexpr int kMaxJsonKeys = 1000;
 constexpr std::size_t kMaxSampleFields = 1 << 18;
+constexpr const char* kNotJson = "expected one whole, valid JSON object on the line";
 constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 
 /// A tab if there is one. Otherwise what ends the first field, as text may hold the other mark.
@@ -60,15 +61,20 @@ bool opens_with(std::string_view line, char bracket, std::string_view followers)
          (line.size() == 1 || followers.find(trimmed(line.substr(1)).front()) != line.npos);
 }
 
+/// Excel's `sep=;` counts as one, since the next line shows the separator anyway.
+bool is_comment(std::string_view line) {
+  return line.starts_with("# ") || (line.starts_with("sep=") && line.size() == 5);
+}
+
 bool is_json_object(std::string_view line) { return opens_with(line, '{', "\"}"); }
 
 /// The columns are the keys of the sample. A later line that does not parse fails when it is read.
 Layout json_layout(LineReader& lines, std::span<const std::string_view> sample, int comments) {
   Layout layout{.is_json = true, .lines_above = comments};
   JsonRow row;
-  if (const auto fault = row.parse(sample[comments])) lines.fail_in_sample(comments, *fault);
+  if (!row.parse(sample[comments])) lines.fail_in_sample(comments, kNotJson);
   for (const std::string_view line : sample.subspan(comments)) {
-    if (row.parse(line)) break;
+    if (!row.parse(line)) break;
     for (const auto& [key, value] : row.fields) {
       if (layout.header.size() < kMaxJsonKeys && std::ranges::count(layout.header, key) == 0)
         layout.header.emplace_back(key);
@@ -156,8 +162,9 @@ Layout find_layout(LineReader& lines, const LayoutHints& hints) {
     lines.fail_file("this is a JSON list; write one object a line (JSON Lines)");
   }
   int comments = 0;
-  while (comments + 1 < std::ssize(sample) && sample[comments].starts_with("# ")) ++comments;
-  if (is_json_object(sample[comments]) || holds_for_most(sample, is_json_object)) {
+  while (comments + 1 < std::ssize(sample) && is_comment(sample[comments])) ++comments;
+  if (is_json_object(sample[comments]) ||
+      std::ranges::count_if(sample, is_json_object) * 3 >= std::ssize(sample)) {
     return json_layout(lines, sample, comments);
   }
 
@@ -179,7 +186,8 @@ Layout find_layout(LineReader& lines, const LayoutHints& hints) {
   for (std::size_t fields = 0;
        const std::string_view line : std::span(sample).subspan(layout.lines_above + 1)) {
     Row row = row_of(line, layout.separator);
-    if ((fields += row.size()) > kMaxSampleFields) break;
+    fields += row.size();
+    if (fields > kMaxSampleFields) break;
     if (!std::ranges::all_of(row, is_empty)) layout.sample.push_back(std::move(row));
   }
   if (most_names == 0 && !stands_out(layout.header, layout, hints.id_columns)) {
@@ -261,7 +269,7 @@ void TableReader::fail(const std::string& cause) const {
 }
 
 void TableReader::split_json(std::string_view line) {
-  if (const auto fault = json_.parse(line)) fail(*fault);
+  if (!json_.parse(line)) fail(kNotJson);
   const Row& header = layout_.header;
   splitter_.fields.assign(layout_.width, {});
   auto column = header.begin();  // Keys mostly come in the order of the first line's.

@@ -154,9 +154,11 @@ bool looks_like_uci(LineReader& lines) {
   const auto is_size = [](std::string_view line) {
     return is_digits(trimmed(line)) && trimmed(line) != "0";
   };
+  const auto is_entry = [](std::string_view line) {
+    return to_number<int>(take_piece(line)) && to_number<int>(take_piece(line));
+  };
   return first.size() >= 3 && std::all_of(first.begin(), first.begin() + 3, is_size) &&
-         (first.size() == 3 ||
-          (!is_size(first[3]) && first[3].find_first_not_of("0123456789-. \t") == first[3].npos));
+         (first.size() == 3 || is_entry(first[3]));
 }
 
 EntryList read_text_matrix(LineReader& lines, Value kind, const Notes& notes) {

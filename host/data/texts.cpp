@@ -86,6 +86,7 @@ DocumentNames read_rows(LineReader& lines, const Layout& layout, const DocumentC
   Collector documents(lines.name(), take);
   for (std::string text; table.next(); text.clear()) {
     for (const int column : columns.text) (text += table[column]) += '\n';
+    if (columns.has_genre_flags) text += genres_in(table);
     documents.add({columns.id ? std::optional(table.id(*columns.id)) : std::nullopt,
                    field(columns.title), field(columns.label), text},
                   table.line_number());
@@ -241,7 +242,7 @@ DocumentNames read_folder(DocumentsSource& source, const TakeText& take, const N
   } else {
     for (const std::string& path : files_below(file.path, hidden)) {
       Input input(file.path / path);
-      add(input.one_file(), path);
+      input.has_several() ? binary.push_back(id_of(path)) : add(input, path);
     }
   }
   if (hidden > 0)

@@ -37,6 +37,21 @@ class Cli : public ProgramTest {
   }
 };
 
+TEST_F(Cli, GivesEachFileItsFormatAndEncoding) {
+  scratch_.write("likes", "7 0 1\n8 1 2\n");
+  scratch_.write("docs", "3\ncaf\xE9\ntea\noak\n");
+  const std::string train = "topick train tfidf --docs docs --likes - -o m <likes ";
+  expect_refusal(train + "--format lists", "--encoding");
+  expect_refusal(train + "--format table", "could mean either file");
+  expect_refusal("topick train als --likes likes -o m --format gibbslda", "fits no file");
+  output(train + "--format gibbslda --likes-format lists --encoding latin1");
+  EXPECT_THAT(scratch_.read("stderr"),
+              testing::AllOf(HasSubstr("read 4 likes"), HasSubstr("read 3 documents")));
+  EXPECT_THAT(output("printf '0|7' | topick predict m --pairs - --columns 2,1"),
+              StartsWith("user,item,score\n7,0,"));
+  expect_refusal("tar cf all docs likes && topick train als --likes all/likes -o all", "overwrite");
+}
+
 TEST_F(Cli, TheMainJob) {
   output(
       "topick-bookshop . && topick train ctr --likes likes.tsv --docs items.tsv -o m --topics 14 "

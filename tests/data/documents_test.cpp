@@ -1,4 +1,8 @@
+#include <cmath>
+#include <tuple>
+
 #include "data/reading.hpp"
+#include "support/archives.hpp"
 
 namespace topick::test {
 namespace {
@@ -6,19 +10,6 @@ namespace {
 using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 using namespace std::string_literals;
-
-class ReadDocuments : public Reading {
- protected:
-  std::string read(std::string_view bytes, DocumentsFile file = {}, const TextSettings& text = {}) {
-    file.path = scratch_.write("docs", bytes);
-    return or_error([&] {
-      corpus_ = read_documents(file, text, notes_);
-      return show(corpus_.ids, corpus_.vocabulary, corpus_.bags);
-    });
-  }
-
-  Corpus corpus_;
-};
 
 TEST_F(ReadDocuments, GivesOneResultForEverySpelling) {
   for (const char* bytes : {
@@ -40,6 +31,7 @@ TEST_F(ReadDocuments, GivesOneResultForEverySpelling) {
 TEST_F(ReadDocuments, NumbersRowsThatHaveNoId) {
   EXPECT_EQ(read("{\"text\":\"tea\"}\n{\"text\":\"oak\"}\n"), "0: tea | 1: oak");
   EXPECT_EQ(read("text,label\ntea,5\noak,5\n"), "0: tea | 1: oak");
+  EXPECT_EQ(corpus_.labels, (Labels{"5", "5"}));
 }
 
 TEST_F(ReadDocuments, TakesTheColumnsAskedFor) {
@@ -69,6 +61,7 @@ TEST_F(ReadDocuments, MergesOnlyIdenticalRows) {
   EXPECT_THAT(noted_, HasSubstr("merged 1 repeated row"));
   EXPECT_THAT(read("id,text\n1,tea\n2,oak\n1,cup\n"),
               HasSubstr("docs:4: the id '1' is also in line 2"));
+  EXPECT_EQ(read("id,text\n7,tea\n7,cup\n", {.id_column = "none"}), "0: tea | 1: cup");
 }
 
 TEST_F(ReadDocuments, NamesTheLineOfABadRow) {
@@ -76,6 +69,7 @@ TEST_F(ReadDocuments, NamesTheLineOfABadRow) {
   EXPECT_THAT(read("id,text\n1,\"tea\n2,\"oak\"\n"), HasSubstr("docs:2: a quoted field"));
   EXPECT_THAT(read("tea\ncaf\xE9\noak\n"), HasSubstr("docs:2: bytes that are not valid UTF-8"));
   EXPECT_THAT(read("Export\n{\"text\":\"tea\"}\n{\"text\":\"oak\"}"), HasSubstr("docs:1: "));
+  EXPECT_THAT(read("```\n{\"text\":\"tea\"}\n```\n"), HasSubstr("docs:1: "));
   EXPECT_THAT(read("id,text\n"), HasSubstr("no rows"));
 }
 
@@ -109,6 +103,112 @@ TEST_F(ReadDocuments, RefusesBadLdaC) {
     EXPECT_THAT(read("1 0:1\n"s + line), HasSubstr("docs:2: ")) << line;
   }
   EXPECT_THAT(read("1 0:1\n2 0:16777216 0:1"), HasSubstr("counts in document 1 add up"));
+}
+
+TEST_F(ReadDocuments, ReadsEveryKindOfBag) {
+  using enum DocumentsFormat;
+  const std::string market = "%%MatrixMarket matrix ";
+  for (const auto& [format, bytes] : std::vector<std::pair<DocumentsFormat, std::string>>{
+           {kDetect, "3   \n3\n3\n1 1 3\n1 3 1\n3 2 5\n"},
+           {kDetect,
+            market + "coordinate real general\n%\n3 3 5\n3 2 5.0\n1 3 1\n1 1 2\n1 1 1e0\n2 2 0"},
+           {kDetect, market + "array integer general\n3 3\n3\n0\n0\n0\n0\n5\n1\n0\n0\n"},
+           {kDetect, archive_of(sparse_arrays("csr"), ARCHIVE_FORMAT_ZIP)},
+           {kDetect, archive_of(sparse_arrays("csc"), ARCHIVE_FORMAT_ZIP)},
+           {kDetect, archive_of(sparse_arrays("coo"), ARCHIVE_FORMAT_ZIP)},
+           {kCountedLists, "4 0 0 2 0\n0\n1 1:5\n"},
+           {kSvmLight, "# made by hand\n+1 qid:4 1:3 3:1 # one\n-1\n+1 2:5\n"},
+           {kSvmLightFromZero, "+1 0:3 2:1\n-1\n+1 1:5\n"},
+       }) {
+    EXPECT_EQ(read(bytes, {.format = format}), "0: 0*3 2 | 1: | 2: 1*5") << bytes;
+  }
+  EXPECT_EQ(corpus_.labels, (Labels{"+1", "-1", "+1"}));
+  EXPECT_EQ(read(market + "coordinate pattern symmetric\n2 2 2\n2 1\n2 2\n"), "0: 1 | 1: 0 1");
+  EXPECT_THAT(read("0 1:3 3:1\n"), HasSubstr("--docs-format svmlight"));
+  EXPECT_THAT(read("1 0:3\n", {.format = kSvmLight}), HasSubstr("svmlight0"));
+}
+
+TEST_F(ReadDocuments, AsksWhenAMatrixSeemsTurned) {
+  const char* words_by_documents = "3\n2\n2\n1 1 4\n3 2 1\n";
+  DocumentsFile file{.vocabulary = scratch_.write("vocab", "2\n1\tcup\t0\n2\toak\t1\n0\ttea\t1\n")};
+  EXPECT_THAT(read(words_by_documents, file), HasSubstr("--transpose-docs"));
+  file.transposed = true;
+  EXPECT_EQ(read(words_by_documents, file), "0: tea*4 | 1: oak");
+}
+
+TEST_F(ReadDocuments, RefusesMatricesThatBreakTheirWord) {
+  for (const auto& [bytes, cause] : std::vector<std::pair<const char*, const char*>>{
+           {"10000000000000\n5\n1\n1 1 1\n", "the header claims 10000000000000 rows"},
+           {"2000000000\n5\n1\n1 1 1\n", "but only 1 entries"},
+           {"5\n2000000000\n1\n1 1 1\n", "but only 1 entries"},
+           {"2\n5\n10000000000000\n1 1 1\n", "cut short"},
+           {"2\n5\n1\n1 1 1\n1 2 1\n", "promises 1 entries, but there are 2"},
+           {"2\n5\n1\n1 1 -1\n", "docs:4: the count '-1'"},
+           {"2\n5\n1\n1 1 0.25\n", "docs:4: the count '0.25'"},
+           {"2\n5\n1\n1 1 nan\n", "docs:4: the count 'nan'"},
+           {"2\n5\n1\n0 1 1\n", "docs:4: the entry lies outside"},
+           {"2\n5\n1\n1 1\n", "docs:4: expected 'row column value'"},
+           {"%%MatrixMarket matrix coordinate complex general\n1 1 1\n1 1 1 0\n", "docs:1: "},
+           {"%%MatrixMarket matrix array real general\n2000000000 2000000000\n1\n", "cut short"},
+       }) {
+    EXPECT_THAT(read(bytes), HasSubstr(cause)) << bytes;
+  }
+  for (const auto& [index, array, cause] : std::vector<std::tuple<int, std::string, const char*>>{
+           {0, npy("|S3", "()", "dia"), "tocsr"},
+           {1, npy("<i8", {10'000'000'000'000L, 3L}), "the header claims"},
+           {2, npy("<i4", {0, 3, 2, 3}), "do not fit"},
+           {3, npy("<i4", {2, 0, 3}), "do not fit"},
+           {3, npy("<i4", {2, 0, -1}), "out of range"},
+           {4, npy("<f4", "(10000000000000,)", ""), "shorter than its header"},
+           {4, npy("<f4", {1.F, NAN, 1.F}), "the count 'nan'"},
+           {4, npy("|O", "(3,)", "pickle"), "type is not supported"},
+       }) {
+    Files arrays = sparse_arrays("csr");
+    arrays[index].second = array;
+    EXPECT_THAT(read(archive_of(arrays, ARCHIVE_FORMAT_ZIP)), HasSubstr(cause));
+  }
+}
+
+TEST_F(ReadDocuments, ReadsMalletsLines) {
+  EXPECT_EQ(read("d1, en, tea cup\n\nmy file\tfr\toak\n", {.format = DocumentsFormat::kMallet}),
+            "d1: tea cup | my file: oak");
+  EXPECT_EQ(corpus_.labels, (Labels{"en", "fr"}));
+  for (const char separator : {' ', '\t'}) {
+    std::string lines;
+    for (int i = 0; i < 20; ++i)
+      lines += fmt::format("d{0}{1}{2}{1}tea\n", i, separator, i % 2 == 0 ? "news" : "sport");
+    EXPECT_THAT(read(lines), testing::StartsWith("d0: tea | d1: tea |"));
+    EXPECT_EQ(corpus_.labels[1], "sport");
+  }
+}
+
+TEST_F(ReadDocuments, AsksWhenTheFirstLineCountsTheOthers) {
+  EXPECT_THAT(read("2\ntea\noak\n"), HasSubstr("--docs-format gibbslda"));
+  EXPECT_EQ(read("2\ntea\noak\n\n", {.format = DocumentsFormat::kGibbsLda}), "0: tea | 1: oak");
+  EXPECT_THAT(read("3\ntea\noak\n", {.format = DocumentsFormat::kGibbsLda}),
+              HasSubstr("promises 3"));
+}
+
+TEST_F(ReadDocuments, ReadsConllUBySentenceOrDocument) {
+  const auto word = [](const char* id, const char* form) {
+    return fmt::format("{}\t{}\t_\t_\t_\t_\t_\t_\t_\t_\n", id, form);
+  };
+  const std::string sentences = "# sent_id = a\n" + word("1-2", "teacup") + word("1", "tea") +
+                                word("2", "cup") + "\n# sent_id = b\n" + word("1", "oak");
+  EXPECT_EQ(read(sentences), "a: tea cup | b: oak");
+  EXPECT_EQ(read("# newdoc id = all\n" + sentences), "all: tea cup oak");
+}
+
+TEST_F(ReadDocuments, ReadsTheFilmsOfEveryMovieLens) {
+  for (const char* bytes : {
+           "1|Tea: Caf\xE9, The "
+           "(1995)|01-Jan-1995||http://x.org/?Tea|0|1|0|0|0|0|0|0|0|0|0|0|0|0|0|0|0|0|1\n",
+           "1::Tea: Caf\xE9, The (1995)::Action|Western\n",
+           "movieId,title,genres\n1,\"Tea: Caf\xE9, The (1995)\",Action|Western\n",
+       }) {
+    EXPECT_EQ(read(bytes, {.encoding = "Latin-1"}), "1: tea café action western") << bytes;
+    EXPECT_EQ(corpus_.titles, Labels{"Tea: Café, The (1995)"}) << bytes;
+  }
 }
 
 TEST_F(ReadDocuments, MapsNewDocumentsToAModelsWords) {

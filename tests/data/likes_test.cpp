@@ -1,8 +1,4 @@
-#include <archive.h>
-#include <archive_entry.h>
-#include <unistd.h>
-
-#include <array>
+#include <omp.h>
 
 #include "data/reading.hpp"
 
@@ -11,36 +7,6 @@ namespace {
 
 using ::testing::HasSubstr;
 using namespace std::string_literals;
-
-class ReadLikes : public Reading {
- protected:
-  std::string read_path(const std::filesystem::path& path, LikesFormat format = {}) {
-    return or_error([&] {
-      const Likes likes = read_likes({path, format}, notes_);
-      return show(likes.users, likes.items, likes.by_user);
-    });
-  }
-  std::string read(std::string_view bytes, LikesFormat format = {}) {
-    return read_path(scratch_.write("likes", bytes), format);
-  }
-};
-
-std::string compressed(const std::string& text, int filter) {
-  std::string bytes(text.size() + 4096, 0);
-  std::size_t size = 0;
-  archive* writer = archive_write_new();
-  archive_write_add_filter(writer, filter);
-  archive_write_set_format_raw(writer);
-  archive_write_set_bytes_in_last_block(writer, 1);
-  archive_write_open_memory(writer, bytes.data(), bytes.size(), &size);
-  archive_entry* entry = archive_entry_new();
-  archive_entry_set_filetype(entry, AE_IFREG);
-  archive_write_header(writer, entry);
-  archive_write_data(writer, text.data(), text.size());
-  archive_entry_free(entry);
-  archive_write_free(writer);
-  return bytes.substr(0, size);
-}
 
 TEST_F(ReadLikes, GivesOneResultForEverySpelling) {
   for (const char* bytes : {
@@ -56,11 +22,15 @@ TEST_F(ReadLikes, GivesOneResultForEverySpelling) {
            "a,x,2020-01-02\nb,y,2020-01-03\na,y,2020-01-04\n",
            "# Exported\n# From\tTo\na\tx\nb\ty\na\ty\n",
            "user item\na x\nb y\na y\n",
+           "sep=;\na;x\nb;y\na;y\n",
+           "user|item\na|x\nb|y\na|y\n",
+           "\"a\",\"x\"\r\n\"b\",\"y\"\r\n\"a\",\"y\"\r\n",
+           "user,item\na,x\n\xEF\xBB\xBFuser,item\nb,y\na,y\n",
            "a x y x\nb  y\nc\n",
            "a\tx\ty\tx\nb\ty\n",
            R"({"user":"a","item":"x"}
               {"item":"y","user":"b"}
-              {"user":"a","item":"y","tags":[1,{"item":2}]})",
+              {"user":"a","item":"y","tags":[1,{"item":2}],"year":NaN})",
        }) {
     EXPECT_EQ(read(bytes), "a: x y | b: y") << bytes;
   }
@@ -70,6 +40,7 @@ TEST_F(ReadLikes, KeepsIdsAsTyped) {
   EXPECT_EQ(read("\"ан,на\",x\n007,x\n7,x\n9007199254740993,x\n"),
             "ан,на: x | 007: x | 7: x | 9007199254740993: x");
   EXPECT_EQ(read(R"({"user":9007199254740993,"item":1.50})"), "9007199254740993: 1.50");
+  EXPECT_EQ(read("auth0|1,ns::x\nauth0|2,0\nauth0|2,00\n"), "auth0|1: ns::x | auth0|2: 0 00");
   EXPECT_EQ(read("alice,book\nbob,film\n"), "alice: book | bob: film");
 }
 
@@ -81,6 +52,7 @@ TEST_F(ReadLikes, AddsWeightsAndSkipsZeros) {
   EXPECT_EQ(read("plays;user;item\n2;a;x\n0;b;z\n1,5;a;x\n1e1;a;y\n"), "a: x*3.5 y*10");
   EXPECT_THAT(noted_, HasSubstr("skipped 1 row of weight 0"));
   EXPECT_THAT(noted_, HasSubstr("merged 1 repeated pair"));
+  EXPECT_EQ(read("a;x;13\u00A0883\na;y;1 169,5\n"), "a: x*13883 y*1169.5");
 }
 
 TEST_F(ReadLikes, NamesTheLineOfABadRow) {
@@ -90,6 +62,7 @@ TEST_F(ReadLikes, NamesTheLineOfABadRow) {
   }
   EXPECT_THAT(read(R"({"user":1,"item":[2,3]})"), HasSubstr("likes:1: 'item' holds a list"));
   EXPECT_THAT(read("{\"user\":1,\"item\":2}\n{\"user\":"), HasSubstr("likes:2: "));
+  EXPECT_THAT(read("{\"user\":1,\"item\":2} {}"), HasSubstr("likes:1: "));
   EXPECT_THAT(read("My likes\na,x\nb,y\n"), HasSubstr("likes:1: "));
   EXPECT_THAT(read("a,x,3e38\na,x,3e38\n"), HasSubstr("infinity"));
 }
@@ -115,39 +88,45 @@ TEST_F(ReadLikes, ReadsLinesThatStartWithTheirLength) {
   EXPECT_THAT(read(cut + "4 1"), HasSubstr("likes:21: the line does not start with its number"));
 }
 
-TEST_F(ReadLikes, DecodesUtf16AcrossBlocks) {
-  std::u16string text = u"\uFEFF";
-  for (int i = 0; i < 20'000; ++i) text += u"猫😀,x\r\n";
-  EXPECT_EQ(read({reinterpret_cast<const char*>(text.data()), 2 * text.size()}), "猫😀: x");
-  EXPECT_THAT(noted_, HasSubstr("merged 19999 repeated pairs"));
+TEST_F(ReadLikes, TellsTriplesByARepeatedUserOrAFraction) {
+  EXPECT_EQ(read("7 2 1\n7 5 1\n"), "7: 2 5");
+  EXPECT_EQ(read("7 2 4.0\n8 5 3.5\n"), "7: 2*4 | 8: 5*3.5");
+  EXPECT_EQ(read("2 0 1\n2 1 5\n"), "0: 0 1 | 1: 1 5");
+  EXPECT_THAT(read("7 2 -1.0\n"), HasSubstr("--ratings"));
+  EXPECT_THAT(read("2 0 1\n7 1\n", LikesFormat::kCountedLists), HasSubstr("likes:2: "));
 }
 
-TEST_F(ReadLikes, DecompressesAndRefusesCutArchives) {
-  std::string text;
-  for (int i = 0; i < 20'000; ++i) text += fmt::format("ю{},{}\n", i % 300, i);
-  const std::string expected = read(text);
-  ASSERT_THAT(expected, testing::StartsWith("ю0: 0 300 "));
-  for (const int filter :
-       {ARCHIVE_FILTER_GZIP, ARCHIVE_FILTER_BZIP2, ARCHIVE_FILTER_XZ, ARCHIVE_FILTER_ZSTD}) {
-    const std::string bytes = compressed(text, filter);
-    EXPECT_EQ(read(bytes), expected) << filter;
-    EXPECT_THAT(read(bytes.substr(0, bytes.size() - 30)), HasSubstr("cut short")) << filter;
+TEST_F(ReadLikes, TakesTheColumnsAndTheSideAskedFor) {
+  const char* table = "Выгрузка\nтовар;штук;клиент\nx;2;a\ny;3;a\n";
+  EXPECT_EQ(read(table, {.columns = {"клиент", "товар", "2"}}), "a: x*2 y*3");
+  EXPECT_EQ(read(table, {.columns = {"клиент", "товар"}}), "a: x y");
+  EXPECT_THAT(read(table, {.columns = {"клиент", "товар", "цена"}}), HasSubstr("no column"));
+  EXPECT_THAT(read("a,x\n", {.columns = {"1", "1"}}), HasSubstr("twice"));
+  EXPECT_EQ(read("1 0\n0\n2 0 1\n", {.transposed = true}), "0: 0 2 | 1: 2");
+}
+
+TEST_F(ReadLikes, GivesOneResultWhereverBlocksEndAndOnAnyThreads) {
+  // The quoted text looks like rows, so a block that starts within it parses without an error.
+  std::string plain = "user,item,weight\n", reviews = "user,item,weight,review\n";
+  for (int i = 0; i < 3000; ++i) {
+    const std::string row = fmt::format("u{},{},{}", i * i % 97, i * 7 % 501, 1 + i % 3);
+    plain += row + '\n';
+    reviews += row + (i % 4 == 0 ? ",\"so\nq,q,1,q\nr,r,1,r\"\n" : ",fine\n");
   }
-  EXPECT_THAT(read(text + "a,\xC0\n"), HasSubstr("likes:20001: bytes that are not valid UTF-8"));
-}
-
-TEST_F(ReadLikes, ReadsAPipe) {
-  std::array<int, 2> ends{};
-  ASSERT_EQ(pipe(ends.data()), 0);
-  ASSERT_EQ(write(ends[1], "a,x\n", 4), 4);
-  close(ends[1]);
-  EXPECT_EQ(read_path(fmt::format("/dev/fd/{}", ends[0])), "a: x");
-  close(ends[0]);
+  const std::string expected = read(plain);
+  ASSERT_THAT(expected, testing::StartsWith("u0: 0 119*3 "));
+  const int usual = omp_get_max_threads();
+  for (const int threads : {1, 3}) {
+    omp_set_num_threads(threads);
+    EXPECT_EQ(read(reviews), expected);
+    EXPECT_THAT(read(fmt::format("{0}a,x,-1,\n{0}a,x\n", reviews)), HasSubstr("likes:4502: "));
+  }
+  omp_set_num_threads(usual);
 }
 
 TEST_F(ReadLikes, RefusesWhatIsNoFileOfLikes) {
-  EXPECT_THAT(read_path(scratch_ / "absent"), HasSubstr("absent: No such file"));
-  EXPECT_THAT(read_path(scratch_.folder()), HasSubstr("folder"));
+  EXPECT_THAT(read_file({scratch_ / "absent"}), HasSubstr("absent: No such file"));
+  EXPECT_THAT(read_file({scratch_.folder()}), HasSubstr("folder"));
   EXPECT_THAT(read(""), HasSubstr("empty"));
   EXPECT_THAT(read("\n \n"), HasSubstr("empty"));
   EXPECT_THAT(read("user,item\n"), HasSubstr("no likes"));
@@ -170,6 +149,7 @@ TEST_F(ReadRatings, TakesAnyScaleInEverySpelling) {
   for (const char* bytes : {
            "user,item,rating\na,x,0\nb,y,-2\na,y,3.5\n",
            "a\tx\t0\t881250949\nb\ty\t-2\t881250950\na\ty\t3.5\t881250951\n",
+           "a::x::0::881250949\nb::y::-2::881250950\na::y::3.5::881250951\n",
            "a x 0\nb y -2\na y +3.5\n",
            "a,x,2020-01-02,0\nb,y,2020-01-02,-2\na,y,2020-01-02,3.5\n",
            "count;Stars;movie;user\n7;0,0;x;a\n7;-2;y;b\n7;3,5;y;a\n",
@@ -194,6 +174,7 @@ TEST_F(ReadRatings, NeedsAFiniteRatingInEveryRow) {
   for (const char* rating : {"", "nan", "-inf", "1e99", "--1", "good", "\"-1,234\""})
     EXPECT_THAT(read("user,item,rating\na,x,1\nb,y,"s + rating), HasSubstr("ratings:3: "))
         << rating;
+  EXPECT_THAT(read("Ratings\na,x,1\nb,y,2\n"), HasSubstr("ratings:1: this line lacks"));
   EXPECT_THAT(read("user,item,rating\n"), HasSubstr("no ratings"));
 }
 

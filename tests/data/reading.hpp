@@ -40,4 +40,37 @@ class Reading : public testing::Test {
   Notes notes_ = [this](const std::string& note) { noted_ += note + '\n'; };
 };
 
+class ReadLikes : public Reading {
+ protected:
+  std::string read_file(const LikesFile& file) {
+    return or_error([&] {
+      const Likes likes = read_likes(file, notes_);
+      return show(likes.users, likes.items, likes.by_user);
+    });
+  }
+  std::string read(std::string_view bytes, LikesFile file = {}) {
+    file.path = scratch_.write("likes", bytes);
+    return read_file(file);
+  }
+  std::string read(std::string_view bytes, LikesFormat format) {
+    return read(bytes, {.format = format});
+  }
+};
+
+class ReadDocuments : public Reading {
+ protected:
+  std::string read_file(const DocumentsFile& file, const TextSettings& text = {}) {
+    return or_error([&] {
+      corpus_ = read_documents(file, text, notes_);
+      return show(corpus_.ids, corpus_.vocabulary, corpus_.bags);
+    });
+  }
+  std::string read(std::string_view bytes, DocumentsFile file = {}, const TextSettings& text = {}) {
+    file.path = scratch_.write("docs", bytes);
+    return read_file(file, text);
+  }
+
+  Corpus corpus_;
+};
+
 }  // namespace topick::test

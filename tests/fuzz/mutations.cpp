@@ -59,7 +59,7 @@ TEST(Fuzz, AcceptsItsSeeds) {
 
 TEST(Fuzz, ReadsOrRefusesDamagedSeeds) {
   const std::vector<std::string> originals = seeds();
-  std::mt19937 random(1);
+  std::mt19937 random(originals.size());
   int refused = 0;
   for (int mutant = 0; mutant < kMutants; ++mutant) {
     std::string bytes = originals[mutant % originals.size()];

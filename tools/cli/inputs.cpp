@@ -153,10 +153,12 @@ double DataFiles::bytes() const {
 void DataFiles::refuse_to_overwrite(const std::filesystem::path& output) const {
   std::vector<std::filesystem::path> inputs = text.files();
   inputs.insert(inputs.end(), {likes.path, ratings, documents.path, documents.vocabulary, titles});
-  for (const auto& input : inputs) {
-    if (std::error_code absent; std::filesystem::equivalent(input, output, absent)) {
+  for (std::filesystem::path input : inputs) {
+    std::error_code absent;
+    // A path may lead into an archive.
+    while (!exists(input, absent) && input.has_relative_path()) input = input.parent_path();
+    if (equivalent(input, output, absent) && !is_directory(input, absent))
       throw InputError("-o " + output.string() + " would overwrite an input");
-    }
   }
 }
 
