@@ -14,10 +14,10 @@ namespace topick {
 namespace {
 
 /// Chooses a vocabulary, unless a trained model's is given.
-Corpus finish(const WordCounts& counts, DocumentNames names, std::optional<LabelsView> vocabulary,
+Corpus finish(WordCounts counts, DocumentNames names, std::optional<LabelsView> vocabulary,
               const TextSettings& text, const Notes& notes) {
   Corpus corpus = vocabulary ? apply_vocabulary(counts, *vocabulary, text, notes)
-                             : choose_vocabulary(counts, text, notes);
+                             : choose_vocabulary(std::move(counts), text, notes);
   corpus.numbered_documents = names.ids.empty();
   corpus.ids = names.ids.empty() ? numbered_labels(corpus.bags.rows()) : std::move(names.ids);
   corpus.titles = std::move(names.titles);
@@ -34,7 +34,7 @@ Corpus corpus_of(DocumentsSource& source, std::optional<LabelsView> vocabulary,
                  const TextSettings& text, const Notes& notes) {
   if (source.holds_bags()) {
     auto [counts, labels] = read_bags(source, vocabulary, notes);
-    Corpus corpus = finish(counts, {.labels = std::move(labels)}, vocabulary,
+    Corpus corpus = finish(std::move(counts), {.labels = std::move(labels)}, vocabulary,
                            without_default_pruning(text), notes);
     corpus.numbered_words = source.file.vocabulary.empty();
     return corpus;

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "core/build_rows.hpp"
+#include "core/checks.hpp"
 #include "text/stems.hpp"
 #include "text/stop_words.hpp"
 #include "text/wording.hpp"
@@ -153,7 +154,7 @@ TextSettings settings_for(LabelsView vocabulary) {
   return text;
 }
 
-Corpus choose_vocabulary(const WordCounts& counts, TextSettings text, const Notes& notes) {
+Corpus choose_vocabulary(WordCounts counts, TextSettings text, const Notes& notes) {
   check_settings(text);
   if (!counts.joins && !text.joins && (text.names || text.phrase_threshold))
     throw InputError("--names and --phrases need text: bags of words have lost their order");
@@ -214,7 +215,9 @@ Corpus choose_vocabulary(const WordCounts& counts, TextSettings text, const Note
   }
   for (std::int32_t word = 0; word < counts.words.size(); ++word)
     new_index[word] = new_index[forms[word]];
-  corpus.bags = merge_columns(counts.bags, new_index, corpus.vocabulary.size());
+  const bool is_unchanged = std::ssize(kept) == counts.words.size() && is_well_formed(counts.bags);
+  corpus.bags = is_unchanged ? std::move(counts.bags)
+                             : merge_columns(counts.bags, new_index, corpus.vocabulary.size());
   const std::string pruning = fmt::format("dropped {}", fmt::join(dropped, ", "));
   if (corpus.bags.indices.empty()) {
     throw InputError(fmt::format("no word is left: {}; loosen the option named", pruning));

@@ -20,7 +20,7 @@ TextSettings settings_for(LabelsView vocabulary);
 
 /// Drops stop words, and words that are too rare or too common, and merges those with one stem.
 /// The rest keep their order.
-Corpus choose_vocabulary(const WordCounts& counts, TextSettings text, const Notes& notes);
+Corpus choose_vocabulary(WordCounts counts, TextSettings text, const Notes& notes);
 
 /// The place in `vocabulary` of each word, or of the word with its stem, or -1.
 std::vector<std::int32_t> find_words(LabelsView vocabulary, LabelsView words,
