@@ -14,7 +14,7 @@ import sys
 import unicodedata
 from pathlib import Path
 
-TOPICK = Path(__file__).parent.parent / "build/bin/topick"
+TOPICK = str(Path(__file__).parent.parent / "build/bin/topick")
 KEEP_ALL = "--stop-words none --keep-numbers --names split --min-documents 1 --max-document-share 1"
 
 

@@ -27,6 +27,7 @@ topick_test(backend_test
   SOURCES backend/gibbs_test.cpp backend/graph_test.cpp backend/least_squares_test.cpp
           backend/ranking_test.cpp backend/sgd_test.cpp backend/variational_test.cpp
   LIBRARIES topick_test_support)
+topick_test(large_indices_test SOURCES backend/large_indices_test.cpp LIBRARIES topick_test_support)
 topick_test(models_test
   SOURCES models/baselines_test.cpp models/contract_test.cpp models/hybrid_test.cpp
           models/factor_models_test.cpp models/job_test.cpp models/lda_test.cpp

@@ -16,7 +16,11 @@ class Stems {
 
   /// The number of the stem of each of `words`. Each word of a phrase is stemmed alone.
   std::vector<std::int32_t> add(LabelsView words);
-  LabelsView labels() const { return stems_.labels(); }
+
+  std::int32_t size() const { return stems_.size(); }
+  std::string_view operator[](std::int32_t number) const { return stems_[number]; }
+  /// The number of a stem, or -1.
+  std::int32_t find(std::string_view stem) const { return stems_.find(stem); }
 
  private:
   std::vector<std::string> languages_;

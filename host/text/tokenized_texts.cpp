@@ -63,7 +63,6 @@ SparseRows bags_of(const TokenizedTexts::Run& run, LabelsView words,
 void TokenizedTexts::append(LabelsView texts, const Tokenizer& tokenizer) {
   if (texts.size() > kMaxLabels - size_)
     throw InputError(fmt::format("more than {} documents", kMaxLabels));
-  size_ += texts.size();
   const std::vector<std::int32_t> bounds = cut_by_cost(
       texts.size(), kRunBytes, [&](std::int32_t text) { return std::ssize(texts[text]); });
   std::vector<Labels> own_words(bounds.size() - 1);
@@ -73,7 +72,7 @@ void TokenizedTexts::append(LabelsView texts, const Tokenizer& tokenizer) {
       std::ssize(added), [&] { return tokenizer; },
       [&](Tokenizer& own, std::int64_t i) {
         LabelIndex words;
-        Run run;
+        Run run{size_ + bounds[i]};
         for (std::int32_t text = bounds[i]; text < bounds[i + 1]; ++text) {
           for (const auto& [word, capital, attached, in_prose] : own.words(texts[text]))
             run.tokens.push_back(token_of(words.add(word), capital, attached, in_prose));
@@ -83,9 +82,15 @@ void TokenizedTexts::append(LabelsView texts, const Tokenizer& tokenizer) {
         own_words[i] = std::move(words).release();
       });
   number_words(added, own_words, 0);
+  size_ += texts.size();
 }
 
-void TokenizedTexts::join(const std::function<std::size_t(Tokens)>& length, bool drops) {
+void TokenizedTexts::join(std::span<const std::uint8_t> roles,
+                          const std::function<std::size_t(Tokens)>& length, bool drops) {
+  // One rare branch, in place of three that cannot be predicted.
+  const auto may_join = [roles](Token left, Token right) {
+    return (roles[left.word] & roles[right.word] / kFollows & right.attached) != 0;
+  };
   const std::int64_t known = words_.size();
   std::vector<Labels> own_words(runs_.size());
   parallel_for(std::ssize(runs_), [&](std::int64_t i) {
@@ -97,7 +102,7 @@ void TokenizedTexts::join(const std::function<std::size_t(Tokens)>& length, bool
     for (std::int64_t& end : std::span(run.offsets).subspan(1)) {
       while (read < end) {
         const Tokens rest = Tokens(run.tokens).subspan(read, end - read);
-        const std::size_t count = rest.size() > 1 && rest[1].attached ? length(rest) : 1;
+        const std::size_t count = rest.size() > 1 && may_join(rest[0], rest[1]) ? length(rest) : 1;
         read += count;
         if (count == 1) {
           run.tokens[written++] = rest[0];

@@ -33,6 +33,7 @@ class TokenizedTexts {
   static constexpr std::int64_t kRunBytes = 1 << 20;
 
   struct Run {
+    std::int32_t first_text = 0;
     std::vector<Token> tokens;
     std::vector<std::int64_t> offsets{0};
 
@@ -44,14 +45,17 @@ class TokenizedTexts {
 
   void append(LabelsView texts, const Tokenizer& tokenizer);
 
-  /// Asks `length` how many of the leading tokens of the rest of a text belong together, from left
-  /// to right. Two or more become one word, or none if `drops`.
-  void join(const std::function<std::size_t(Tokens)>& length, bool drops = false);
+  enum Role : std::uint8_t { kOpens = 1, kFollows = 2 };
+
+  /// Goes through each text. Where a word that `roles` lets open has one attached that may follow,
+  /// `length` says how many tokens from there on belong together. Two or more become one word, or
+  /// none if `drops`.
+  void join(std::span<const std::uint8_t> roles, const std::function<std::size_t(Tokens)>& length,
+            bool drops = false);
 
   /// A row's words do not repeat, but come in any order. The tokens are used up.
   SparseRows take_bags();
 
-  std::int32_t size() const { return size_; }
   const std::vector<Run>& runs() const { return runs_; }
   /// Some may no longer occur, after `join`.
   LabelsView words() const { return words_.labels(); }
