@@ -14,7 +14,7 @@ inline UChar32 take_character(std::string_view& text) {
   if (text.empty()) return U_SENTINEL;
   std::size_t length = 0;
   UChar32 character = 0;
-  U8_NEXT(text.data(), length, text.size(), character);
+  U8_NEXT(text.data(), length, text.size(), character);  // NOLINT(bugprone-inc-dec-*): ICU's macro
   text.remove_prefix(length);
   return character;
 }
@@ -22,9 +22,8 @@ inline UChar32 take_character(std::string_view& text) {
 inline UChar32 first_character(std::string_view text) { return take_character(text); }
 
 inline UChar32 last_character(std::string_view text) {
-  std::size_t start = text.size();
-  while (start > 0 && U8_IS_TRAIL(text[--start])) {
-  }
+  std::size_t start = text.empty() ? 0 : text.size() - 1;
+  while (start > 0 && U8_IS_TRAIL(text[start])) --start;
   return first_character(text.substr(start));
 }
 

@@ -9,28 +9,33 @@ constexpr std::int64_t kLeastSightings = 3;
 constexpr double kLeastOpeningShare = 0.6;
 constexpr std::size_t kMostNameWords = 4;
 
-bool goes_on_with_name(Token token) { return token.capital && token.attached; }
+struct Uses {
+  std::int64_t all = 0;
+  std::int64_t openings = 0;
+};
+
+bool goes_on_with_name(Token token) { return token.capital & token.attached; }
 
 }  // namespace
 
 std::vector<std::string> find_first_names(const TokenizedTexts& texts,
                                           const StopWords& stop_words) {
   const LabelsView words = texts.words();
-  std::vector<std::int64_t> openings(words.size());
-  std::vector<std::int64_t> counts(words.size());
+  std::vector<Uses> uses(words.size());
   for (const TokenizedTexts::Run& run : texts.runs()) {
     const Tokens tokens = run.tokens;
     for (std::size_t i = 0; i < tokens.size(); ++i) {
-      const bool opens =
-          tokens[i].capital && i + 1 < tokens.size() && goes_on_with_name(tokens[i + 1]);
-      if (opens && !tokens[i].in_prose) continue;  // In Titles Like This, Capitals Say Nothing
-      ++counts[tokens[i].word];
-      openings[tokens[i].word] += opens;
+      const Token next = i + 1 < tokens.size() ? tokens[i + 1] : Token{};
+      const bool opens = tokens[i].capital & goes_on_with_name(next);
+      Uses& word = uses[tokens[i].word];
+      word.all += tokens[i].in_prose | !opens;  // In Titles Like This, Capitals Say Nothing
+      word.openings += tokens[i].in_prose & opens;
     }
   }
   std::vector<std::string> names;
   for (std::int32_t word = 0; word < words.size(); ++word) {
-    if (openings[word] >= kLeastSightings && openings[word] >= kLeastOpeningShare * counts[word] &&
+    const auto [all, openings] = uses[word];
+    if (openings >= kLeastSightings && openings >= kLeastOpeningShare * all &&
         !stop_words.has(words[word]))
       names.emplace_back(words[word]);
   }

@@ -1,5 +1,7 @@
 #include "text/tokenized_texts.hpp"
 
+#include <array>
+#include <cstring>
 #include <utility>
 
 #include "core/build_rows.hpp"
@@ -14,6 +16,43 @@ Token token_of(std::int64_t word, bool capital = false, bool attached = false,
   if (word >> Token::kWordBits != 0) throw InputError("the texts have over 2^29 distinct words");
   return {static_cast<std::uint32_t>(word), capital, attached, in_prose};
 }
+
+/// Numbers a tokenizer's words. Most are short and were seen lately, and those are found by
+/// comparing two integers in a table that stays in the cache.
+class WordNumbers {
+ public:
+  std::int32_t add(std::string_view word) {
+    if (word.size() > kShort) return index_.add(word);
+    // A word has no zero byte, so zeros can fill it up.
+    static constexpr std::array<std::uint64_t, 4> kMasks{~0ULL, ~0ULL, 0, 0};
+    const char* const mask = reinterpret_cast<const char*>(&kMasks[2]) - word.size();
+    const std::uint64_t head = load(&word.front()) & load(mask);
+    const auto tail = static_cast<std::uint32_t>(load(&word.front() + 8) & load(mask + 8));
+    Recent& recent = recent_[(head + tail) * 0x9E3779B97F4A7C15 >> (64 - kRecentBits)];
+    if ((recent.head != head) | (recent.tail != tail)) recent = {head, tail, index_.add(word)};
+    return recent.number;
+  }
+
+  Labels release() && { return std::move(index_).release(); }
+
+ private:
+  struct Recent {
+    std::uint64_t head;
+    std::uint32_t tail;
+    std::int32_t number;
+  };
+  static constexpr std::size_t kShort = sizeof(Recent::head) + sizeof(Recent::tail);
+  static constexpr int kRecentBits = 14;
+
+  static std::uint64_t load(const char* bytes) {
+    std::uint64_t value = 0;
+    std::memcpy(&value, bytes, sizeof value);
+    return value;
+  }
+
+  LabelIndex index_;
+  std::vector<Recent> recent_ = std::vector<Recent>(1 << kRecentBits);
+};
 
 /// new_york, but 人工智能.
 void spell_together(Tokens tokens, LabelsView words, std::string& joined) {
@@ -71,7 +110,7 @@ void TokenizedTexts::append(LabelsView texts, const Tokenizer& tokenizer) {
   parallel_for(
       std::ssize(added), [&] { return tokenizer; },
       [&](Tokenizer& own, std::int64_t i) {
-        LabelIndex words;
+        WordNumbers words;
         Run run{size_ + bounds[i]};
         for (std::int32_t text = bounds[i]; text < bounds[i + 1]; ++text) {
           for (const auto& [word, capital, attached, in_prose] : own.words(texts[text]))

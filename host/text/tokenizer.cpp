@@ -106,15 +106,14 @@ std::string_view without_possessive(std::string_view word) {
   return word.ends_with(kPossessive) ? word.substr(0, word.size() - kPossessive.size()) : word;
 }
 
-bool starts_with_capital(std::string_view typed) {
-  return U8_IS_SINGLE(typed[0]) ? typed[0] >= 'A' && typed[0] <= 'Z'
-                                : u_isupper(first_character(typed)) != 0;
-}
-
 bool is_capitalised(std::string_view typed) {
-  if (!starts_with_capital(typed)) return false;
-  take_character(typed);
-  return typed.empty() || !starts_with_capital(typed);
+  const auto is_upper = [](char c) { return static_cast<unsigned>(c - 'A') < 26; };
+  const bool is_initial = typed.size() == 1;
+  const char second = typed[is_initial ? 0 : 1];
+  const bool first_is_upper = is_upper(typed[0]);
+  const bool second_is_upper = is_upper(second);
+  if (U8_IS_SINGLE(typed[0] | second)) return first_is_upper & (is_initial | !second_is_upper);
+  return u_isupper(take_character(typed)) != 0 && u_isupper(first_character(typed)) == 0;
 }
 
 }  // namespace
@@ -136,7 +135,8 @@ Tokenizer::Tokenizer(const Tokenizer& other)
 
 std::span<const Tokenizer::Word> Tokenizer::words(std::string_view text) {
   words_.clear();
-  text = fold(text);
+  const std::size_t length = fold(text).size();
+  text = std::string_view(folded_.append(kPadding, ' ')).substr(0, length);
   if (segmentation_ == Segmentation::kSpaces) {
     split_at_spaces(text);
   } else if (dictionary_ || segmentation_ == Segmentation::kCharacters) {
@@ -262,19 +262,25 @@ bool Tokenizer::is_word(std::uint32_t categories) const {
   return (categories & (keep_numbers_ ? U_GC_L_MASK | U_GC_ND_MASK : U_GC_L_MASK)) != 0;
 }
 
+/// Conditions that no branch predictor could follow are combined as bits.
 void Tokenizer::take(std::string_view text) {
   constexpr std::size_t kLongWord = 5;  // Even titles write "of", "with" and "from" in lower case.
-  const std::string_view typed(typed_.data() + (text.data() - folded_.data()), text.size());
-  Word word{text, is_capitalised(typed), false, false};
-  if (!words_.empty()) {
+  const std::size_t start = text.data() - folded_.data();
+  const std::string_view typed(&typed_[start], text.size());
+  bool attached = false;
+  if (words_.empty() || start > line_end_) {
+    line_end_ = typed_.find('\n', start);
+    in_prose_ = false;
+  } else {
     const std::string_view before = words_.back().text;
-    const std::string_view gap(typed.begin() - (text.begin() - before.end()), typed.begin());
-    word.attached = gap == " " || gap.empty() || gap == "-" || (gap == ". " && before.size() == 1);
-    word.in_prose = words_.back().in_prose && (word.attached || std::ranges::count(gap, '\n') == 0);
+    const std::size_t gap = text.begin() - before.end();
+    const char mark = typed_[start - 1];
+    attached = (gap == 0) | ((gap == 1) & ((mark == ' ') | (mark == '-')));
+    if ((gap == 2) & (before.size() == 1)) attached = typed_.substr(start - 2, 2) == ". ";
   }
-  word.in_prose =
-      word.in_prose || (text.size() >= kLongWord && u_islower(first_character(typed)) != 0);
-  words_.push_back(word);
+  if (!in_prose_) in_prose_ = text.size() >= kLongWord && u_islower(first_character(typed)) != 0;
+  Word& word = words_.emplace_back();
+  word = {text, is_capitalised(typed), attached, in_prose_};
 }
 
 }  // namespace topick

@@ -19,6 +19,9 @@ class Dictionary;
 /// Results last until the next call.
 class Tokenizer {
  public:
+  /// So many bytes after a word may be read.
+  static constexpr std::size_t kPadding = 16;
+
   struct Word {
     std::string_view text;
     bool capital;   ///< was typed as a name is: "Tom" or "T", but not "TOM"
@@ -54,6 +57,8 @@ class Tokenizer {
   std::string_view typed_;  ///< the text as it came, with each piece where it is in `folded_`
   std::string aligned_;     ///< holds `typed_` if folding moved any piece
   std::vector<Word> words_;
+  std::size_t line_end_ = 0;  ///< of the last word, in `typed_`
+  bool in_prose_ = false;
 };
 
 }  // namespace topick
