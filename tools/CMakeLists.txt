@@ -3,7 +3,7 @@ add_library(topick_console STATIC cli/console.cpp cli/flags.cpp cli/results.cpp)
 target_include_directories(topick_console INTERFACE .)
 target_link_libraries(topick_console
   PUBLIC topick::topick fmt::fmt nlohmann_json::nlohmann_json
-  PRIVATE CLI11::CLI11)
+  PRIVATE CLI11::CLI11 topick_core)
 target_compile_definitions(topick_console PRIVATE TOPICK_VERSION="${PROJECT_VERSION}")
 
 add_executable(topick

@@ -11,12 +11,10 @@
 
 #include <hwy/contrib/math/math-inl.h>
 
+#include "algebra/products-inl.hpp"
+
 HWY_BEFORE_NAMESPACE();
 namespace topick::HWY_NAMESPACE {
-
-namespace hn = hwy::HWY_NAMESPACE;
-
-constexpr hn::CappedTag<float, kLanes> kFloats;
 
 /// out = sum over i of weight(i) * row(i), in four chains to hide the latency.
 template <class Weight, class Row>
@@ -49,12 +47,13 @@ Panel sparse_product(SparseView matrix, PanelView panel) {
 }
 
 Panel dense_product(MatrixView matrix, PanelView panel) {
+  constexpr int kVectors = std::min(kTileVectors, kLanes / kVectorLanes);
   Panel out(matrix.rows);
-  for (std::int64_t row = 0; row < matrix.rows; ++row) {
-    const auto values = matrix[row];
-    weighted_sum(
-        values.size(), [&](std::size_t i) { return values[i]; },
-        [&](std::size_t i) -> const Lanes& { return panel[i]; }, out[row]);
+  for (int lane = 0; lane < kLanes; lane += kVectors * kVectorLanes) {
+    for_each_product<kVectors>(
+        matrix, {&panel, 1}, lane, [&](std::int64_t row, int vector, auto products) HWY_ATTR {
+          hn::Store(products, kFloats, out[row].of + lane + vector * kVectorLanes);
+        });
   }
   return out;
 }

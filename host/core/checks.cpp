@@ -4,6 +4,7 @@
 #include <cmath>
 #include <utility>
 
+#include "core/parallel.hpp"
 #include "topick/error.hpp"
 
 namespace topick {
@@ -17,6 +18,21 @@ template <class Holds>
 bool all_values(SparseView matrix, Holds holds) {
   return std::ranges::all_of(matrix.values.subspan(matrix.offsets.front(), matrix.entries()),
                              holds);
+}
+
+/// One flat pass counts where the indices fail to rise. That may be only where a row starts.
+bool has_ordered_indices(SparseView matrix) {
+  const std::int32_t* const indices = matrix.indices.data();
+  const std::int64_t begin = matrix.offsets.front(), end = matrix.offsets.back();
+  std::int64_t falls = 0;
+  for (std::int64_t i = begin + 1; i < end; ++i) falls += indices[i] <= indices[i - 1] ? 1 : 0;
+  for (std::int32_t row = 0; row < matrix.rows(); ++row) {
+    const std::int64_t first = matrix.offsets[row], last = matrix.offsets[row + 1];
+    if (first == last) continue;
+    if (indices[first] < 0 || indices[last - 1] >= matrix.columns) return false;
+    falls -= first > begin && indices[first] <= indices[first - 1] ? 1 : 0;
+  }
+  return falls == 0;
 }
 
 void check_pairs(LabelsView users, LabelsView items, SparseView matrix, const std::string& noun) {
@@ -36,15 +52,10 @@ bool is_well_formed(SparseView matrix) {
       matrix.indices.size() != matrix.values.size()) {
     return false;
   }
-  bool ordered = true;
-  for (std::int32_t row = 0; row < matrix.rows(); ++row) {
-    std::int32_t previous = -1;
-    for (const std::int32_t index : matrix.indices_of(row)) {
-      ordered &= index > previous;
-      previous = index;
-    }
-    ordered &= previous < matrix.columns;
-  }
+  std::atomic<bool> ordered = true;
+  parallel_runs(matrix.rows(), 4096, [&](std::int32_t first, std::int32_t last) {
+    if (!has_ordered_indices(matrix.slice(first, last - first))) ordered = false;
+  });
   return ordered;
 }
 

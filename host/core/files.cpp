@@ -134,11 +134,13 @@ MappedFile::MappedFile(const std::filesystem::path& path) {
   if (size_ == 0) return;
   const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC);
   if (descriptor < 0) throw InputError(cannot("read", path, errno));
-  address_ = mmap(nullptr, size_, PROT_READ, MAP_PRIVATE | MAP_POPULATE, descriptor, 0);
+  address_ = mmap(nullptr, size_, PROT_READ, MAP_PRIVATE, descriptor, 0);
   const int code = errno;
   close(descriptor);
   if (address_ == MAP_FAILED) throw Error(cannot("read", path, code));
 }
+
+void MappedFile::release_pages() const { madvise(address_, size_, MADV_DONTNEED); }
 
 MappedFile::~MappedFile() {
   if (address_ != nullptr) munmap(address_, size_);

@@ -48,7 +48,7 @@ class NameLock {
   int folder_;
 };
 
-/// A whole file, mapped for reading.
+/// A whole file, mapped for reading. Its pages take memory only once they are read.
 class MappedFile {
  public:
   explicit MappedFile(const std::filesystem::path& path);
@@ -57,6 +57,8 @@ class MappedFile {
   ~MappedFile();
 
   std::span<const std::byte> bytes() const { return {static_cast<std::byte*>(address_), size_}; }
+  /// Gives back the memory of the pages read so far. They stay readable.
+  void release_pages() const;
 
  private:
   void* address_ = nullptr;

@@ -2,22 +2,48 @@
 
 #include <tsl/robin_map.h>
 
-namespace topick {
+#include "core/parallel.hpp"
 
-// Indexes `wanted`, not `labels`: one user among millions then costs one pass and no memory.
-std::vector<std::int32_t> find_labels(LabelsView labels, LabelsView wanted) {
-  tsl::robin_map<std::string_view, std::int32_t> position;
-  position.reserve(wanted.size());
-  for (std::int32_t i = 0; i < wanted.size(); ++i) position.emplace(wanted[i], -1);
-  std::size_t missing = position.size();
-  for (std::int32_t i = 0; i < labels.size() && missing > 0; ++i) {
-    const auto found = position.find(labels[i]);
-    if (found == position.end() || found->second >= 0) continue;
-    found.value() = i;
-    --missing;
+namespace topick {
+namespace {
+
+class Positions {
+ public:
+  explicit Positions(LabelsView labels) {
+    for (std::int32_t i = 0; i < labels.size(); ++i) first_.emplace(labels[i], i);
   }
-  std::vector<std::int32_t> result(wanted.size());
-  for (std::int32_t i = 0; i < wanted.size(); ++i) result[i] = position.at(wanted[i]);
+
+  /// The first position of each, or -1.
+  std::vector<std::int32_t> of(LabelsView wanted) const {
+    std::vector<std::int32_t> positions(wanted.size());
+    parallel_runs(wanted.size(), 1 << 14, [&](std::int32_t first, std::int32_t last) {
+      for (std::int32_t i = first; i < last; ++i) {
+        const auto found = first_.find(wanted[i]);
+        positions[i] = found == first_.end() ? -1 : found->second;
+      }
+    });
+    return positions;
+  }
+
+ private:
+  tsl::robin_map<std::string_view, std::int32_t> first_;
+};
+
+}  // namespace
+
+// Only the shorter list is indexed: one user among millions costs one pass, and millions of pairs
+// cost a table of the users.
+std::vector<std::int32_t> find_labels(LabelsView labels, LabelsView wanted) {
+  if (wanted.size() >= labels.size()) return Positions(labels).of(wanted);
+  std::vector<std::int32_t> found(wanted.size(), -1);
+  if (wanted.empty()) return found;
+  const Positions among_wanted(wanted);
+  const std::vector<std::int32_t> seekers = among_wanted.of(labels);
+  for (std::int32_t i = labels.size() - 1; i >= 0; --i) {
+    if (seekers[i] >= 0) found[seekers[i]] = i;
+  }
+  std::vector<std::int32_t> result = among_wanted.of(wanted);
+  for (std::int32_t& first_seeker : result) first_seeker = found[first_seeker];
   return result;
 }
 

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <mutex>
+#include <set>
 #include <utility>
 
 #include "core/checks.hpp"
@@ -42,8 +44,7 @@ std::span<const std::int64_t> offsets_into(const ModelParts& parts, const std::s
                                            std::size_t size) {
   const auto offsets = elements<std::int64_t>(parts, name + ".offsets");
   tensor::require(!offsets.empty() && std::in_range<std::int32_t>(offsets.size()) &&
-                      offsets.front() == 0 && offsets.back() == size &&
-                      std::ranges::is_sorted(offsets),
+                      offsets.front() == 0 && offsets.back() == size,
                   name);
   return offsets;
 }
@@ -85,7 +86,25 @@ void ModelParts::put(const std::string& name, Labels labels) {
   tensors[name + ".bytes"] = own(std::move(labels.bytes));
 }
 
-Model::Model(ModelParts parts) : parts_(std::make_shared<const ModelParts>(std::move(parts))) {}
+/// The tensors that have passed a check that reads them whole. Views are made often.
+class Model::Checked {
+ public:
+  template <class Holds>
+  void require_once(const std::string& name, Holds holds) {
+    const std::scoped_lock lock(mutex_);
+    if (names_.contains(name)) return;
+    tensor::require(holds(), name);
+    names_.insert(name);
+  }
+
+ private:
+  std::mutex mutex_;
+  std::set<std::string> names_;
+};
+
+Model::Model(ModelParts parts)
+    : parts_(std::make_shared<const ModelParts>(std::move(parts))),
+      checked_(std::make_shared<Checked>()) {}
 
 bool Model::has(const std::string& name) const {
   return parts_->tensors.contains(name) || parts_->tensors.contains(name + ".offsets");
@@ -107,7 +126,7 @@ SparseView Model::sparse(const std::string& name) const {
   const auto values = elements<float>(*parts_, name + ".values");
   tensor::require(columns.size() == 1, name);
   const SparseView view{columns[0], offsets_into(*parts_, name, indices.size()), indices, values};
-  tensor::require(is_well_formed(view), name);
+  checked_->require_once(name, [&] { return is_well_formed(view); });
   return view;
 }
 
@@ -120,7 +139,9 @@ LabelsView vocabulary_of(const Model& model) {
 
 LabelsView Model::labels(const std::string& name) const {
   const auto bytes = elements<char>(*parts_, name + ".bytes");
-  return {offsets_into(*parts_, name, bytes.size()), {bytes.data(), bytes.size()}};
+  const auto offsets = offsets_into(*parts_, name, bytes.size());
+  checked_->require_once(name + ".offsets", [&] { return std::ranges::is_sorted(offsets); });
+  return {offsets, {bytes.data(), bytes.size()}};
 }
 
 }  // namespace topick

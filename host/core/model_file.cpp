@@ -1,6 +1,9 @@
 // A model file is safetensors whose last tensor is a checksum of all the bytes before it.
 #include <fmt/format.h>
 #include <xxhash.h>
+#if __has_include(<xxh_x86dispatch.h>) && defined(__x86_64__)
+#include <xxh_x86dispatch.h>  // The same calls, with the widest vectors that the CPU has.
+#endif
 
 #include <algorithm>
 #include <array>
@@ -22,6 +25,10 @@ constexpr int kVersion = 1;
 constexpr auto kMetadata = "__metadata__";
 constexpr auto kChecksum = "checksum";
 constexpr std::uint64_t kMostHeaderBytes = 100'000'000;  // safetensors' own limit
+constexpr std::uint64_t kMostUncheckedHeaderBytes = 1 << 20;
+constexpr std::int64_t kMostJsonParts = 10'000;
+constexpr int kMostJsonDepth = 8;
+constexpr std::size_t kWindowBytes = 32 << 20;
 constexpr std::size_t kWord = sizeof(std::uint64_t);
 
 struct TypeCode {
@@ -42,6 +49,42 @@ std::uint64_t read_word(std::span<const std::byte> bytes) {
   std::uint64_t word = 0;
   std::memcpy(&word, bytes.data(), kWord);
   return word;
+}
+
+class Checksum {
+ public:
+  Checksum() { XXH3_64bits_reset(state_.get()); }
+
+  void add(std::span<const std::byte> bytes) {
+    XXH3_64bits_update(state_.get(), bytes.data(), bytes.size());
+  }
+  std::uint64_t value() const { return XXH3_64bits_digest(state_.get()); }
+
+ private:
+  std::unique_ptr<XXH3_state_t, decltype(&XXH3_freeState)> state_{XXH3_createState(),
+                                                                  XXH3_freeState};
+};
+
+/// Holds one window of the file in memory at a time.
+void verify_checksum(const MappedFile& file) {
+  Checksum checksum;
+  for (auto rest = file.bytes().first(file.bytes().size() - kWord); !rest.empty();) {
+    const std::size_t window = std::min(kWindowBytes, rest.size());
+    checksum.add(rest.first(window));
+    rest = rest.subspan(window);
+    if (!rest.empty()) file.release_pages();
+  }
+  require(checksum.value() == read_word(file.bytes().last(kWord)), "its checksum does not match");
+}
+
+/// Objects find their keys by a scan and copy themselves by recursion, so both are bounded.
+Json parse(std::string_view text) {
+  std::int64_t parts = 0;
+  return Json::parse(text, [&](int depth, Json::parse_event_t event, const Json& /*parsed*/) {
+    parts += event == Json::parse_event_t::value ? 0 : 1;
+    require(depth <= kMostJsonDepth && parts <= kMostJsonParts, "its header is malformed");
+    return true;
+  });
 }
 
 Tensor read_tensor(const Json& entry, std::span<const std::byte> data,
@@ -69,8 +112,10 @@ ModelParts read_parts(const std::filesystem::path& path) {
   require(bytes.size() > 2 * kWord && bytes[kWord] == std::byte{'{'}, "it has no header");
   const std::uint64_t header_size = read_word(bytes);
   require(header_size <= std::min(kMostHeaderBytes, bytes.size() - 2 * kWord), "it is cut short");
-  const auto* const text = reinterpret_cast<const char*>(bytes.data()) + kWord;
-  const Json header = Json::parse(text, text + header_size);
+  // The header tells a cut or newer file at once, but a long one is costly to parse on trust.
+  const bool verifies_first = header_size > kMostUncheckedHeaderBytes;
+  if (verifies_first) verify_checksum(*file);
+  const Json header = parse({reinterpret_cast<const char*>(bytes.data()) + kWord, header_size});
 
   const Json& metadata = header.at(kMetadata);
   require(metadata.at("format") == "topick" && header_size % kWord == 0,
@@ -79,15 +124,18 @@ ModelParts read_parts(const std::filesystem::path& path) {
     throw InputError(fmt::format("{} has format version {}, and this topick reads {}: upgrade it",
                                  path.string(), version, kVersion));
   }
-  require(XXH3_64bits(bytes.data(), bytes.size() - kWord) == read_word(bytes.last(kWord)),
-          "its checksum does not match");
+  const std::span<const std::byte> data = bytes.subspan(kWord + header_size);
+  const std::uint64_t data_size = header.at(kChecksum).at("data_offsets").at(1);
+  require(data.size() >= data_size, "it is cut short");
+  require(data.size() == data_size, "something follows its end");
+  if (!verifies_first) verify_checksum(*file);
 
   ModelParts parts{metadata.at("model"),
-                   options_from_json(Json::parse(metadata.at("options").get<std::string>())),
-                   text_settings_from_json(Json::parse(metadata.at("text").get<std::string>()))};
+                   options_from_json(parse(metadata.at("options").get<std::string>())),
+                   text_settings_from_json(parse(metadata.at("text").get<std::string>()))};
   for (const auto& [name, entry] : header.items()) {
     if (name == kMetadata || name == kChecksum) continue;
-    parts.tensors[name] = read_tensor(entry, bytes.subspan(kWord + header_size), file);
+    parts.tensors[name] = read_tensor(entry, data, file);
   }
   return parts;
 }
@@ -138,15 +186,13 @@ void Model::save(const std::filesystem::path& path) const {
                 {std::as_bytes(std::span(&header_size, 1)), std::as_bytes(std::span(text))});
 
   AtomicFile file(path);
-  const std::unique_ptr<XXH3_state_t, decltype(&XXH3_freeState)> hash(XXH3_createState(),
-                                                                      XXH3_freeState);
-  XXH3_64bits_reset(hash.get());
+  Checksum checksum;
   for (const std::span<const std::byte> piece : pieces) {
-    XXH3_64bits_update(hash.get(), piece.data(), piece.size());
+    checksum.add(piece);
     file.write(piece);
   }
-  const std::uint64_t checksum = XXH3_64bits_digest(hash.get());
-  file.write(std::as_bytes(std::span(&checksum, 1)));
+  const std::uint64_t sum = checksum.value();
+  file.write(std::as_bytes(std::span(&sum, 1)));
   file.commit();
 }
 

@@ -1,6 +1,7 @@
 #include "topick/topics.hpp"
 
 #include <algorithm>
+#include <functional>
 #include <numeric>
 
 #include "core/parallel.hpp"
@@ -9,6 +10,8 @@
 
 namespace topick {
 namespace {
+
+constexpr float kRounding = 1e-4F;  // of the prior, in a count that is recovered from a probability
 
 /// The n heaviest entries offered for each topic; of equal ones, the first.
 class Leaders {
@@ -45,6 +48,13 @@ double sum(std::span<const float> values) {
 }
 
 }  // namespace
+
+std::string Names::join(std::span<const Weighted> entries, std::string_view separator) const {
+  std::string line;
+  for (const Weighted entry : entries)
+    line.append(line.empty() ? "" : separator).append((*this)[entry.index]);
+  return line;
+}
 
 Topics::Table::Table(const Model& model, const std::string& dense_name,
                      const std::string& sparse_name) {
@@ -143,15 +153,51 @@ Matrix Topics::word_probabilities(std::int32_t first, std::int32_t count) const 
 }
 
 Matrix Topics::probabilities_by_word() const {
-  Matrix result(words_.size(), count());
-  parallel_runs(words_.size(), 1024, [&](std::int32_t begin, std::int32_t end) {
-    for (std::int32_t word = begin; word < end; ++word) {
-      const std::span<float> row = result[word];
-      by_word_.visit(word, 0, count(), [&](std::int32_t k, float weight) { row[k] = weight; });
+  std::vector<std::int32_t> words(words_.size());
+  std::iota(words.begin(), words.end(), 0);
+  return probabilities_by_word(words);
+}
+
+Matrix Topics::probabilities_by_word(std::span<const std::int32_t> words) const {
+  Matrix result(std::ssize(words), count());
+  parallel_runs(result.rows, 256, [&](std::int32_t begin, std::int32_t end) {
+    for (std::int32_t i = begin; i < end; ++i) {
+      const std::span<float> row = result[i];
+      by_word_.visit(words[i], 0, count(), [&](std::int32_t k, float weight) { row[k] = weight; });
       for (std::int32_t k = 0; k < count(); ++k) row[k] = word_probability(k, row[k]);
     }
   });
   return result;
+}
+
+Matrix Topics::counts_by_word() const {
+  const bool are_stored = !by_word_.sparse.offsets.empty();
+  const float prior = model_.has(tensor::kBeta) ? sum(model_.vector(tensor::kBeta)) : 0;
+  Matrix counts(words_.size(), count());
+  parallel_runs(counts.rows, 256, [&](std::int32_t begin, std::int32_t end) {
+    for (std::int32_t word = begin; word < end; ++word) {
+      by_word_.visit(word, 0, count(), [&](std::int32_t k, float weight) {
+        const float tokens =
+            are_stored ? weight : weight * (tokens_[k] + prior * counts.rows) - prior;
+        counts[word][k] = tokens > kRounding * prior ? tokens : 0;
+      });
+    }
+  });
+  return counts;
+}
+
+std::vector<double> Topics::probabilities_in(std::span<const float> proportions,
+                                             std::span<const std::int32_t> words) const {
+  std::vector<float> weights(count());
+  std::ranges::transform(proportions, topic_scale_, weights.begin(), std::multiplies());
+  std::vector<double> probabilities(words.size(), word_prior_ * sum(weights));
+  for (std::size_t i = 0; i < words.size(); ++i) {
+    double stored = 0;
+    by_word_.visit(words[i], 0, count(),
+                   [&](std::int32_t k, double weight) { stored += weight * weights[k]; });
+    probabilities[i] += stored;
+  }
+  return probabilities;
 }
 
 Matrix Topics::document_proportions(std::int32_t first, std::int32_t count) const {
@@ -171,11 +217,14 @@ Matrix Topics::document_proportions(std::int32_t first, std::int32_t count) cons
 
 std::vector<std::vector<Weighted>> Topics::top_words(std::int32_t n) const {
   Leaders leaders(count(), n);
-  for (std::int32_t word = 0; word < words_.size(); ++word) {
-    by_word_.visit(word, 0, count(), [&](std::int32_t k, float weight) {
-      leaders.offer(k, {word, word_probability(k, weight)});
-    });
-  }
+  const std::int64_t band = ceil_div(count(), omp_get_max_threads());
+  parallel_runs(count(), band, [&](std::int32_t first, std::int32_t last) {
+    for (std::int32_t word = 0; word < words_.size(); ++word) {
+      by_word_.visit(word, first, last - first, [&](std::int32_t k, float weight) {
+        leaders.offer(k, {word, word_probability(k, weight)});
+      });
+    }
+  });
   return std::move(leaders).sorted();
 }
 

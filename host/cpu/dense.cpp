@@ -26,11 +26,6 @@ auto map(MatrixView matrix) {
 
 void use_serial_blas() { openblas_set_num_threads(1); }
 
-void inner_products(MatrixView queries, MatrixView items, float* scores) {
-  Eigen::Map<Dense>(scores, queries.rows, items.rows).noalias() =
-      map(queries) * map(items).transpose();
-}
-
 Matrix gram(DeviceRows rows) {
   constexpr std::int64_t kMostBands = 64;
   const std::int32_t size = rows.columns;

@@ -11,10 +11,7 @@ namespace topick::cpu {
 /// Keeps OpenBLAS from starting threads of its own.
 void use_serial_blas();
 
-/// scores = queries * transpose(items), row-major and without padding.
-void inner_products(MatrixView queries, MatrixView items, float* scores);
-
-/// Unlike the products above, this one uses all threads.
+/// Uses all threads.
 Matrix gram(DeviceRows rows);
 
 /// L and its inverse, where L L' = weight * gram + lambda I.

@@ -1,7 +1,6 @@
+// Where scores stand among others.
 #pragma once
 
-#include <algorithm>
-#include <functional>
 #include <limits>
 #include <span>
 #include <vector>
@@ -10,50 +9,44 @@
 
 namespace topick::cpu {
 
-/// One query's best items so far. It gathers up to 2n, then keeps n and raises the bar.
+void sort_best_first(std::span<RankKey> keys);
+
+/// Two points for each of the rivals that a score beats, and one for each tie.
+std::int64_t half_wins(float score, std::span<const float> rivals);
+
+/// One query's best items so far. It gathers some more than n, then keeps n and raises the bar.
+/// Items must come in ascending order.
 class Shortlist {
  public:
-  Shortlist(std::int32_t n, std::span<const std::int32_t> excluded) : n_(n), excluded_(excluded) {}
+  Shortlist(std::int32_t n, std::span<const std::int32_t> excluded);
 
-  /// Items must come in ascending order.
-  void offer(std::span<const float> scores, std::int32_t first_item) {
-    constexpr std::size_t kGroup = 16;
-    for (std::size_t first = 0; first < scores.size(); first += kGroup) {
-      if (first + kGroup <= scores.size()) {
-        int passes = 0;
-#pragma omp simd reduction(| : passes)
-        for (std::size_t i = 0; i < kGroup; ++i) passes |= scores[first + i] <= bar_ ? 0 : -1;
-        if (passes == 0) continue;
-      }
-      for (std::size_t i = first; i < std::min(first + kGroup, scores.size()); ++i) {
-        if (!(scores[i] <= bar_)) add(scores[i], first_item + static_cast<std::int32_t>(i));
-      }
-    }
-  }
+  /// A score of this or less cannot enter. Until there are n, it is a NaN, which everything passes.
+  float bar() const { return bar_; }
 
-  void write(RankKey* out) {
-    if (keys_.size() > n_) prune();
-    std::ranges::copy(keys_, out);
-  }
-
- private:
   void add(float score, std::int32_t item) {
     while (!excluded_.empty() && excluded_.front() < item) excluded_ = excluded_.subspan(1);
     if (!excluded_.empty() && excluded_.front() == item) return;
     keys_.push_back(rank_key(score, item));
-    if (keys_.size() == 2 * n_) prune();
+    if (keys_.size() == keys_.capacity()) prune(n_ / 8);
   }
 
-  void prune() {
-    std::ranges::nth_element(keys_, keys_.begin() + (n_ - 1), std::greater());
-    keys_.resize(n_);
-    bar_ = score_of(keys_.back());
+  /// Adds those of items 0, 1, ... that pass the bar.
+  void offer(std::span<const float> scores);
+
+  /// At most n, in any order.
+  std::span<RankKey> best() {
+    if (keys_.size() > n_) prune(0);
+    return keys_;
   }
+
+ private:
+  /// Keeps the best n, and up to `slack` more.
+  void prune(std::size_t slack);
 
   std::size_t n_;
   std::span<const std::int32_t> excluded_;
   std::vector<RankKey> keys_;
-  float bar_ = std::numeric_limits<float>::quiet_NaN();  // Everything passes a NaN.
+  float bar_ = std::numeric_limits<float>::quiet_NaN();
 };
 
 }  // namespace topick::cpu

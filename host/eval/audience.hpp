@@ -80,6 +80,16 @@ class Audience {
     }
   }
 
+  /// Calls `visit(user, the score of each place)` for those users, on several threads at once.
+  template <class Visit>
+  void visit_scores(Visit visit) const {
+    in_batches(kUsualHistory + scorer.user_vectors.columns, [&](auto some, auto query) {
+      recommender.visit_scores(query, [&](std::int64_t row, std::span<const float> scores) {
+        visit(some[row], scores);
+      });
+    });
+  }
+
   /// Counts and notes what the model does not know, or knows only too well.
   void report(std::string_view noun, const Notes& notes, Evaluation& result) const {
     const auto count = [&](std::string name, std::int64_t value, const std::string& note) {
@@ -118,7 +128,8 @@ class Audience {
   std::vector<bool> is_warm;                 ///< by place
 
  private:
-  static constexpr std::int64_t kBatchValues = 1 << 24;
+  static constexpr std::int64_t kBatchValues = 1 << 22;
+  static constexpr std::int64_t kUsualHistory = 256;
   static constexpr std::int64_t kLeastBatch = 16;
 
   template <class Data>

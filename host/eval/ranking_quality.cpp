@@ -1,10 +1,13 @@
 #include <array>
+#include <atomic>
 #include <cmath>
 #include <numeric>
 
 #include "core/parallel.hpp"
+#include "cpu/shortlist.hpp"
 #include "eval/audience.hpp"
 #include "eval/quality.hpp"
+#include "models/model_spec.hpp"
 #include "topick/error.hpp"
 
 namespace topick {
@@ -40,21 +43,25 @@ double average_precision(const Outcome& outcome) {
 /// The test likes of one scope, and how they rank in its pool of places.
 class Ranking {
  public:
-  Ranking(const Audience& audience, Scope scope, std::vector<bool> pool)
+  Ranking(const Audience& audience, Scope scope, std::vector<std::int32_t> pool,
+          std::int32_t length)
       : audience_(audience),
         scope_(scope),
         pool_(std::move(pool)),
+        position_(audience.recommender.items().size(), -1),
+        length_(std::min<std::int64_t>(length, std::ssize(pool_))),
         likes_(audience.users.size()),
         takes_part_(likes_.size()),
         aucs_(likes_.size()),
         hit_ranks_(likes_.size()),
-        best_ranks_(pool_.size(), INT32_MAX) {
+        best_ranks_(position_.size(), INT32_MAX) {
+    for (std::int32_t i = 0; i < std::ssize(pool_); ++i) position_[pool_[i]] = i;
     for (std::int32_t user = 0; user < audience.users.size(); ++user) {
       for (const std::int32_t item : audience.by_user.indices_of(user)) {
         if (!audience.covers(scope, item)) continue;
         ++likes_[user];
         const std::int32_t place = audience.place_of[item];
-        if (place >= 0 && pool_[place] &&
+        if (place >= 0 && position_[place] >= 0 &&
             !std::ranges::binary_search(audience.history(user), place))
           findable_.add(place, 1);
       }
@@ -65,43 +72,45 @@ class Ranking {
     }
   }
 
-  void make_lists(const Catalogue& catalogue, std::int32_t length, const Device& device) {
-    Labels ids;
-    for (std::int32_t place = 0; place < std::ssize(pool_); ++place) {
-      if (pool_[place]) ids.push_back(audience_.recommender.items()[place]);
-    }
-    if (ids.empty()) return;
-    length = std::min(length, ids.size());
+  /// Leaves the search for inner products to the device.
+  void make_lists(const Catalogue& catalogue, const Device& device) {
+    if (pool_.empty()) return;
     std::optional<Recommender> own;
-    if (scope_ != Scope::kAll)
+    if (scope_ != Scope::kAll) {
+      Labels ids;
+      for (const std::int32_t place : pool_) ids.push_back(audience_.recommender.items()[place]);
       own.emplace(audience_.scorer.model, Catalogue{catalogue.new_items, std::move(ids)}, device);
+    }
     const Recommender& recommender = own ? *own : audience_.recommender;
-    const std::int64_t width = 4 * std::int64_t{length} + audience_.scorer.user_vectors.columns;
-    audience_.in_batches(width, [&](auto users, auto query) {
-      const std::vector<Recommendations> lists = lists_for(recommender, query, length);
-      for (std::size_t i = 0; i < users.size(); ++i) take_list(users[i], lists[i]);
-    });
+    audience_.in_batches(
+        length_ + audience_.scorer.user_vectors.columns, [&](auto users, auto query) {
+          const std::vector<Recommendations> lists = lists_for(recommender, query, length_);
+          parallel_runs(std::ssize(users), 256, [&](std::int64_t first, std::int64_t last) {
+            for (std::int64_t i = first; i < last; ++i) take_list(users[i], lists[i]);
+          });
+        });
   }
 
-  /// A like that cannot be recommended loses to every item.
-  void take_scores(std::int32_t user, std::span<const float> scores) {
-    if (likes_[user] == 0) return;
-    std::vector<bool> is_rival = pool_;
-    std::vector<float> liked;
-    for (const std::int32_t place : audience_.history(user)) is_rival[place] = false;
-    for (const std::int32_t place : findable_.view().indices_of(user)) {
-      is_rival[place] = false;
-      liked.push_back(scores[place]);
+  /// In place of make_lists, from the score of every place.
+  void take_scores(std::int32_t user, std::span<const float> scores, bool wants_auc) {
+    if (likes_[user] == 0 || pool_.empty()) return;
+    std::vector<float> gathered(pool_.size() < scores.size() ? pool_.size() : 0);
+    for (std::size_t i = 0; i < gathered.size(); ++i) gathered[i] = scores[pool_[i]];
+    const std::span<const float> pooled = gathered.empty() ? scores : gathered;
+    std::vector<std::int32_t> known;
+    for (const std::int32_t place : audience_.history(user)) {
+      if (position_[place] >= 0) known.push_back(position_[place]);
     }
-    std::ranges::sort(liked);
-    std::int64_t rivals = 0, half_wins = 0;
-    for (std::size_t place = 0; place < scores.size(); ++place) {
-      if (!is_rival[place]) continue;
-      const auto ties = std::ranges::equal_range(liked, scores[place]);
-      half_wins += 2 * (liked.end() - ties.end()) + std::ssize(ties);
-      ++rivals;
-    }
-    if (rivals > 0) aucs_[user] = 0.5 * half_wins / (rivals * likes_[user]);
+
+    cpu::Shortlist shortlist(length_, known);
+    shortlist.offer(pooled);
+    const std::span<RankKey> best = shortlist.best();
+    cpu::sort_best_first(best);
+    Recommendations list;
+    for (const RankKey key : best)
+      list.push_back({pool_[item_of(key)], finite_score(score_of(key))});
+    take_list(user, list);
+    if (wants_auc) take_auc(user, pooled, known);
   }
 
   void report(const EvaluationSettings& settings, Evaluation& result) const {
@@ -119,7 +128,7 @@ class Ranking {
     add("hits", hits, kHitCutoffs);
     if (settings.auc) result.measures.push_back(ratio_of(scope_, "auc", aucs_, takes_part_));
 
-    const std::int64_t pool = std::ranges::count(pool_, true);
+    const std::int64_t pool = std::ssize(pool_);
     for (const std::int32_t cutoff : settings.cutoffs) {
       const double listed =
           std::ranges::count_if(best_ranks_, [&](std::int32_t rank) { return rank <= cutoff; });
@@ -146,10 +155,27 @@ class Ranking {
     if (likes_[user] == 0) return;
     for (std::int32_t rank = 1; rank <= std::ssize(list); ++rank) {
       const std::int32_t place = list[rank - 1].item;
-      best_ranks_[place] = std::min(best_ranks_[place], rank);
+      const std::atomic_ref best(best_ranks_[place]);
+      for (std::int32_t seen = best; rank < seen && !best.compare_exchange_weak(seen, rank);) {
+      }
       if (std::ranges::binary_search(findable_.view().indices_of(user), place))
         hit_ranks_[user].push_back(rank);
     }
+  }
+
+  /// A like that cannot be recommended loses to every item.
+  void take_auc(std::int32_t user, std::span<const float> pooled,
+                std::span<const std::int32_t> known) {
+    std::vector<float> own;  // of the pool, and no rivals: first the test's likes
+    for (const std::int32_t place : findable_.view().indices_of(user))
+      own.push_back(pooled[position_[place]]);
+    const std::size_t liked = own.size();
+    for (const std::int32_t position : known) own.push_back(pooled[position]);
+    std::int64_t half_wins = 0;
+    for (const float score : std::span(own).first(liked))
+      half_wins += cpu::half_wins(score, pooled) - cpu::half_wins(score, own);
+    if (const std::size_t rivals = pooled.size() - own.size(); rivals > 0)
+      aucs_[user] = 0.5 * half_wins / (rivals * likes_[user]);
   }
 
   std::vector<double> by_user(double (*metric)(const Outcome&), std::int32_t cutoff) const {
@@ -165,7 +191,9 @@ class Ranking {
 
   const Audience& audience_;
   Scope scope_;
-  std::vector<bool> pool_;
+  std::vector<std::int32_t> pool_;      ///< places, ascending
+  std::vector<std::int32_t> position_;  ///< of each place in the pool, or -1
+  std::int32_t length_;
   SparseRows findable_;  ///< users x places: the likes that a list could hold
   std::vector<double> likes_, takes_part_, aucs_;
   std::vector<std::vector<std::int32_t>> hit_ranks_;
@@ -174,18 +202,22 @@ class Ranking {
 
 /// The candidates, or the warm or cold ones among them. Unless candidates are named, cold likes
 /// compete only with the other cold items of the test.
-std::vector<bool> pool_of(const Audience& audience, const Catalogue& catalogue, Scope scope) {
+std::vector<std::int32_t> pool_of(const Audience& audience, const Catalogue& catalogue,
+                                  Scope scope) {
   const LabelsView places = audience.recommender.items();
   const bool is_listed = catalogue.candidates || scope == Scope::kCold;
-  std::vector<bool> pool(places.size(), !is_listed);
+  std::vector<bool> is_candidate(places.size(), !is_listed);
   if (is_listed) {
     for (const std::int32_t place :
          catalogue.candidates ? find_labels(places, *catalogue.candidates) : audience.place_of) {
-      if (place >= 0) pool[place] = true;
+      if (place >= 0) is_candidate[place] = true;
     }
   }
-  for (std::int32_t place = 0; place < places.size() && scope != Scope::kAll; ++place) {
-    if (audience.is_warm[place] != (scope == Scope::kWarm)) pool[place] = false;
+  std::vector<std::int32_t> pool;
+  for (std::int32_t place = 0; place < places.size(); ++place) {
+    if (is_candidate[place] &&
+        (scope == Scope::kAll || audience.is_warm[place] == (scope == Scope::kWarm)))
+      pool.push_back(place);
   }
   return pool;
 }
@@ -201,17 +233,14 @@ void measure_likes(const Model& model, const TestData& test, const EvaluationSet
 
   const std::int32_t length = std::max(std::ranges::max(settings.cutoffs), kHitCutoffs.back());
   std::vector<Ranking> rankings;
-  for (const Scope scope : audience.scopes()) {
-    rankings.emplace_back(audience, scope, pool_of(audience, test.catalogue, scope))
-        .make_lists(test.catalogue, length, device);
-  }
-  if (settings.auc) {
-    audience.in_batches(audience.recommender.items().size(), [&](auto users, auto query) {
-      const Matrix scores = audience.recommender.scores(query);
-      parallel_for(scores.rows, [&](std::int64_t row) {
-        for (Ranking& ranking : rankings) ranking.take_scores(users[row], scores[row]);
-      });
+  for (const Scope scope : audience.scopes())
+    rankings.emplace_back(audience, scope, pool_of(audience, test.catalogue, scope), length);
+  if (settings.auc || model_spec(model.kind()).make_scoring != nullptr) {
+    audience.visit_scores([&](std::int32_t user, std::span<const float> scores) {
+      for (Ranking& ranking : rankings) ranking.take_scores(user, scores, settings.auc);
     });
+  } else {
+    for (Ranking& ranking : rankings) ranking.make_lists(test.catalogue, device);
   }
   for (const Ranking& ranking : rankings) ranking.report(settings, result);
 }

@@ -25,14 +25,11 @@ std::vector<Prediction> predictions_for(const Audience& audience) {
 void predict_for_newcomers(const Audience& audience, std::span<Prediction> predictions) {
   const auto range = std::ranges::minmax(audience.scorer.likes.values);
   const SparseView by_user = audience.by_user;
-  audience.in_batches(audience.recommender.items().size(), [&](auto users, auto query) {
-    const Matrix scores = audience.recommender.scores(query);
-    for (std::int64_t row = 0; row < scores.rows; ++row) {
-      for (auto i = by_user.offsets[users[row]]; i < by_user.offsets[users[row] + 1]; ++i) {
-        const std::int32_t place = audience.place_of[by_user.indices[i]];
-        if (predictions[i].unknown == Unknown::kNothing || place < 0) continue;
-        predictions[i] = {std::clamp(scores[row][place], range.min, range.max), Unknown::kNothing};
-      }
+  audience.visit_scores([&](std::int32_t user, std::span<const float> scores) {
+    for (std::int64_t i = by_user.offsets[user]; i < by_user.offsets[user + 1]; ++i) {
+      const std::int32_t place = audience.place_of[by_user.indices[i]];
+      if (predictions[i].unknown == Unknown::kNothing || place < 0) continue;
+      predictions[i] = {std::clamp(scores[place], range.min, range.max), Unknown::kNothing};
     }
   });
 }

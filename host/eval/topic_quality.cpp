@@ -1,4 +1,6 @@
 #include <algorithm>
+#include <array>
+#include <bit>
 #include <cmath>
 #include <limits>
 #include <numeric>
@@ -14,7 +16,8 @@ namespace topick {
 namespace {
 
 constexpr std::int32_t kTopWords = 10;
-constexpr std::int32_t kBatchDocuments = 8192;
+constexpr std::int64_t kBatchProportions = 1 << 22;
+constexpr std::int64_t kMostBatchDocuments = 8192;
 
 struct Halves {
   SparseRows seen, hidden;
@@ -45,11 +48,22 @@ Halves halves_of(SparseView bags, std::int32_t first, std::int32_t last) {
   return halves;
 }
 
-double count_shared(std::span<const std::int32_t> some, std::span<const std::int32_t> others) {
-  double shared = 0;
-  for (auto other = others.begin(); const std::int32_t element : some) {
-    while (other != others.end() && *other < element) ++other;
-    shared += other != others.end() && *other == element;
+using SharedCounts = std::array<std::array<std::int32_t, kTopWords>, kTopWords>;
+
+/// At [i][j], for j < i, how many documents hold both words. `held` has a bit for each word of each
+/// document, and is left clear.
+SharedCounts count_shared(SparseView holders, std::span<const Weighted> words,
+                          std::span<std::uint16_t> held) {
+  SharedCounts shared{};
+  for (std::size_t i = 0; i < words.size(); ++i) {
+    for (const std::int32_t document : holders.indices_of(words[i].index)) {
+      for (unsigned earlier = held[document]; earlier != 0; earlier &= earlier - 1)
+        ++shared[i][std::countr_zero(earlier)];
+      held[document] |= 1U << i;
+    }
+  }
+  for (const Weighted word : words) {
+    for (const std::int32_t document : holders.indices_of(word.index)) held[document] = 0;
   }
   return shared;
 }
@@ -65,21 +79,23 @@ double npmi(double one, double other, double both) {
 void measure_perplexity(const Model& model, SparseView bags, const Device& device,
                         Evaluation& result) {
   if (bags.entries() == 0) throw InputError("the test documents have no word that the model knows");
-  const Matrix by_word = Topics(model).probabilities_by_word();
+  const Topics topics(model);
+  const std::int32_t batch =
+      std::min(kMostBatchDocuments, ceil_div(kBatchProportions, topics.count()));
   std::vector<double> losses(bags.rows()), tokens(bags.rows());
   for (std::int32_t first = 0, last = 0; first < bags.rows(); first = last) {
-    last = first + std::min(kBatchDocuments, bags.rows() - first);
+    last = first + std::min(batch, bags.rows() - first);
     const Halves halves = halves_of(bags, first, last);
     const Matrix proportions = infer(model, halves.seen, device);
     parallel_for(last - first, [&, hidden = halves.hidden.view()](std::int32_t row) {
-      const std::span<const float> topics = proportions[row];
-      for (std::int64_t i = hidden.offsets[row]; i < hidden.offsets[row + 1]; ++i) {
-        const double probability = std::inner_product(topics.begin(), topics.end(),
-                                                      by_word[hidden.indices[i]].begin(), 0.0);
+      const std::span<const float> counts = hidden.values_of(row);
+      const std::vector<double> probabilities =
+          topics.probabilities_in(proportions[row], hidden.indices_of(row));
+      for (std::size_t i = 0; i < counts.size(); ++i) {
         losses[first + row] -=
-            hidden.values[i] *
-            std::log(std::max<double>(probability, std::numeric_limits<float>::min()));
-        tokens[first + row] += hidden.values[i];
+            counts[i] *
+            std::log(std::max<double>(probabilities[i], std::numeric_limits<float>::min()));
+        tokens[first + row] += counts[i];
       }
     });
   }
@@ -100,19 +116,24 @@ void measure_coherence(const Model& model, SparseView reference, Evaluation& res
   const SparseRows holders = transposed(reference);
   const double documents = reference.rows();
   std::vector<double> npmis(topics.size()), umasses(topics.size());
-  parallel_for(std::ssize(topics), [&](std::int64_t topic) {
-    const std::vector<Weighted>& words = topics[topic];
-    for (std::size_t i = 1; i < words.size(); ++i) {
-      for (std::size_t j = 0; j < i; ++j) {
-        const auto lower = holders.view().indices_of(words[i].index);
-        const auto higher = holders.view().indices_of(words[j].index);
-        const double both = count_shared(lower, higher);
-        npmis[topic] += npmi(lower.size() / documents, higher.size() / documents, both / documents);
-        if (!higher.empty()) umasses[topic] += std::log((both + 1) / higher.size());  // Mimno 2011
-      }
-    }
-    npmis[topic] /= 0.5 * words.size() * (words.size() - 1);
-  });
+  parallel_for(
+      std::ssize(topics), [&] { return std::vector<std::uint16_t>(reference.rows()); },
+      [&](std::span<std::uint16_t> held, std::int64_t topic) {
+        const std::vector<Weighted>& words = topics[topic];
+        const SharedCounts shared = count_shared(holders, words, held);
+        for (std::size_t i = 1; i < words.size(); ++i) {
+          for (std::size_t j = 0; j < i; ++j) {
+            const auto lower = holders.view().indices_of(words[i].index);
+            const auto higher = holders.view().indices_of(words[j].index);
+            const double both = shared[i][j];
+            npmis[topic] +=
+                npmi(lower.size() / documents, higher.size() / documents, both / documents);
+            if (!higher.empty())
+              umasses[topic] += std::log((both + 1) / higher.size());  // Mimno 2011
+          }
+        }
+        npmis[topic] /= 0.5 * words.size() * (words.size() - 1);
+      });
   const std::vector<double> ones(topics.size(), 1);
   result.measures.push_back(ratio_of(Scope::kTopics, "npmi", npmis, ones));
   result.measures.push_back(ratio_of(Scope::kTopics, "umass", umasses, ones));

@@ -37,12 +37,8 @@ struct TopicLabels {
   explicit TopicLabels(const Topics& topics) : numbers(numbered_labels(topics.count())) {
     const Names words{topics.words(), topics.word_titles()};
     const bool plain = words.titles.empty();
-    for (const auto& top : topics.top_words(plain ? kWordsOfATopic : kTitlesOfATopic)) {
-      std::string line;
-      for (const Weighted word : top)
-        line.append(line.empty() ? "" : plain ? " " : " | ").append(words[word.index]);
-      lines.push_back(line);
-    }
+    for (const auto& top : topics.top_words(plain ? kWordsOfATopic : kTitlesOfATopic))
+      lines.push_back(words.join(top, plain ? " " : " | "));
   }
 
   Labels numbers, lines;
@@ -54,7 +50,7 @@ struct TopicLabels {
 std::vector<float> share_among_words(std::span<const float> parts, const Topics& topics,
                                      SparseView bag, std::span<const float> theta) {
   const std::span<const std::int32_t> words = bag.indices_of(0);
-  Matrix tokens = select_rows(topics.probabilities_by_word(), words);
+  Matrix tokens = topics.probabilities_by_word(words);
   std::vector<double> totals(topics.alpha().begin(), topics.alpha().end());
   for (std::int32_t i = 0; i < tokens.rows; ++i) {
     const double likelihood =
@@ -84,7 +80,7 @@ class Explainer {
       topics_.emplace(model);
       topic_labels_.emplace(*topics_);
     }
-    if (question.item) take_item(items_.find(Labels{*question.item}, "item")[0]);
+    if (question.item) take_item(find_names(items_, Labels{*question.item}, "item")[0]);
   }
 
   Explanation answer(const Notes& notes) && {
@@ -221,11 +217,13 @@ class Explainer {
       }
       variants.end_row();
     }
-    const Matrix scores = recommender.scores(variants);
-    const std::int64_t whole = scores.rows - 1;
-    std::vector<float> drops(whole);
-    for (std::int64_t row = 0; row < whole; ++row)
-      drops[row] = scores[whole][item_] - scores[row][item_];
+    std::vector<float> drops(tried.size());
+    recommender.visit_scores(variants, [&](std::int64_t row, std::span<const float> scores) {
+      drops[row] = scores[item_];
+    });
+    const float whole = drops.back();
+    drops.pop_back();
+    for (float& drop : drops) drop = whole - drop;
 
     for (const auto [row, drop] : heaviest(drops, question_.reasons)) {
       const std::int32_t item = likes.indices[tried[row]];

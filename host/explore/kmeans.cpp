@@ -4,9 +4,9 @@
 #include <cmath>
 #include <numeric>
 
+#include "algebra/panel.hpp"
 #include "core/parallel.hpp"
 #include "core/philox.hpp"
-#include "cpu/dense.hpp"
 #include "explore/heaviest.hpp"
 
 namespace topick {
@@ -69,18 +69,19 @@ Matrix seed_centres(MatrixView points, std::int32_t k, std::uint64_t seed) {
   Random random{seed, Stream::kClusters};
   const Matrix sample =
       sample_of(points, std::min(points.rows, k * kSeedingPointsPerCentre), random);
-  const int trials = 2 + static_cast<int>(std::log(k));
+  const int trials = std::min(kLanes, 2 + static_cast<int>(std::log(k)));
   std::vector<float> gaps(sample.rows, 2);
-  Matrix centres(0, points.columns), products(sample.rows, trials);
+  Matrix centres(0, points.columns);
+  Panel products(sample.rows);
   while (centres.rows < k) {
     ++random.step;
     const Matrix candidates = select_rows(sample, draw_by_gap(gaps, trials, random));
+    const Panel panel = panel_of(candidates);
     parallel_runs(sample.rows, 1024, [&](std::int64_t first, std::int64_t last) {
-      cpu::inner_products(sample.view().slice(first, last - first), candidates,
-                          products[first].data());
+      std::ranges::copy(product(sample.view().slice(first, last - first), panel), &products[first]);
     });
     const auto gap_with = [&](std::int64_t point, std::int64_t trial) {
-      return std::min(gaps[point], gap_of(products[point][trial]));
+      return std::min(gaps[point], gap_of(products[point].of[trial]));
     };
     std::vector<double> totals(trials);
     for (std::int64_t point = 0; point < sample.rows; ++point) {

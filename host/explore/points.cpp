@@ -18,6 +18,8 @@
 namespace topick {
 namespace {
 
+constexpr std::int64_t kSparseCostInCells = 32;  // of an entry, in a search for neighbours
+
 template <class Work>
 void for_each_row(std::int64_t rows, Work work) {
   parallel_runs(rows, 256, [&](std::int64_t first, std::int64_t last) {
@@ -31,16 +33,19 @@ double total(std::span<const float> values) {
 
 void normalize(std::span<float> row) {
   double squares = 0;
-  for (const double x : row) squares += x * x;
+#pragma omp simd reduction(+ : squares)
+  for (std::size_t i = 0; i < row.size(); ++i) squares += double{row[i]} * row[i];
   if (squares == 0) return;
-  const double length = std::sqrt(squares);
-  for (float& x : row) x /= length;
+  const double scale = 1 / std::sqrt(squares);
+  for (float& x : row) x *= scale;
 }
+
+float root_of(float weight) { return std::sqrt(std::max(weight, 0.0F)); }
 
 /// The product of two results is 1 - H^2, for the Hellinger distance H of the rows' proportions.
 Matrix roots_of(Matrix weights) {
   for_each_row(weights.rows, [&](std::int64_t row) {
-    for (float& weight : weights[row]) weight = std::sqrt(std::max(weight, 0.0F));
+    for (float& weight : weights[row]) weight = root_of(weight);
     normalize(weights[row]);
   });
   return weights;
@@ -66,20 +71,6 @@ Matrix directions_of(MatrixView vectors, MatrixView partners) {
     normalize(directions[row]);
   });
   return directions;
-}
-
-/// Words x topics. The prior is taken off again, or it would make all rare words alike.
-Matrix word_topic_counts(const Model& model) {
-  const Topics topics(model);
-  const float prior = model.has(tensor::kBeta) ? total(model.vector(tensor::kBeta)) : 0;
-  Matrix counts = topics.probabilities_by_word();
-  for_each_row(counts.rows, [&](std::int64_t word) {
-    for (std::int32_t k = 0; k < topics.count(); ++k) {
-      const float count = counts[word][k] * (topics.tokens()[k] + prior * counts.rows) - prior;
-      counts[word][k] = count > 1e-4F * prior ? count : 0;
-    }
-  });
-  return counts;
 }
 
 Matrix document_roots(const Topics& topics) {
@@ -117,7 +108,7 @@ Points item_points(const Scorer& scorer) {
                 std::vector<float>(scorer.items.size())};
   for (const std::int32_t item : scorer.likes.indices) ++points.counts[item];
   points.vectors = has_topics_of_likes(scorer.model)
-                       ? roots_of(word_topic_counts(scorer.model))
+                       ? roots_of(Topics(scorer.model).counts_by_word())
                        : directions_of(scorer.item_vectors, scorer.user_vectors);
   add_texts(points);
   if (points.vectors.columns == 0 && !scorer.model.has(tensor::kBags))
@@ -153,9 +144,24 @@ Points document_points(const Model& model) {
   return points;
 }
 
+/// By their counts: the prior would make all rare words alike.
 Points word_points(const Model& model) {
-  Matrix counts = word_topic_counts(model);
-  Points points{model, Subject::kWords, {Topics(model).words()}};
+  const Topics topics(model);
+  Points points{model, Subject::kWords, {topics.words()}};
+  if (!model.has(tensor::kWordTopics)) {
+    const SparseView counts = model.sparse(tensor::kWordTopicCounts);
+    points.has_sparse_topics =
+        kSparseCostInCells * counts.entries() < std::int64_t{counts.rows()} * counts.columns;
+  }
+  if (points.has_sparse_topics) {
+    SparseRows counts = copy_of(model.sparse(tensor::kWordTopicCounts));
+    for (std::int32_t word = 0; word < counts.rows(); ++word)
+      points.counts.push_back(std::round(total(counts.view().values_of(word))));
+    std::ranges::transform(counts.values, counts.values.begin(), root_of);
+    points.sparse_vectors = unit_rows(std::move(counts));
+    return points;
+  }
+  Matrix counts = topics.counts_by_word();
   for (std::int64_t word = 0; word < counts.rows; ++word)
     points.counts.push_back(std::round(total(counts[word])));
   points.vectors = roots_of(std::move(counts));
@@ -164,7 +170,8 @@ Points word_points(const Model& model) {
 
 }  // namespace
 
-std::vector<std::int32_t> Names::find(LabelsView wanted, std::string_view noun) const {
+std::vector<std::int32_t> find_names(const Names& names, LabelsView wanted, std::string_view noun) {
+  const auto& [ids, titles] = names;
   std::vector<std::int32_t> found = find_labels(ids, wanted);
   const auto unknown = std::ranges::find(found, -1);
   if (unknown == found.end()) return found;

@@ -8,15 +8,8 @@
 
 namespace topick {
 
-/// Ids, and the titles to show in their place.
-struct Names {
-  LabelsView ids, titles;
-
-  std::string_view title(std::int32_t i) const { return titles.empty() ? "" : titles[i]; }
-  std::string_view operator[](std::int32_t i) const { return title(i).empty() ? ids[i] : title(i); }
-  /// Throws InputError for an id that is not here, and helps if it was a title.
-  std::vector<std::int32_t> find(LabelsView wanted, std::string_view noun) const;
-};
+/// Throws InputError for an id that is not among the names, and helps if it was a title.
+std::vector<std::int32_t> find_names(const Names& names, LabelsView wanted, std::string_view noun);
 
 struct Points {
   Model model;
@@ -27,6 +20,7 @@ struct Points {
   /// Rows of unit length, or zero. Where these have no columns, the sparse ones serve.
   Matrix vectors;
   SparseRows sparse_vectors;
+  bool has_sparse_topics = false;  ///< the sparse ones have few enough columns to make dense
   /// Members x what describes them: the words of texts, or the items of users. May have no rows.
   SparseRows traits;
   Names trait_names;

@@ -4,9 +4,11 @@
 #include <array>
 #include <cmath>
 #include <numeric>
+#include <utility>
 
 #include "core/parallel.hpp"
 #include "core/tensor_names.hpp"
+#include "cpu/shortlist.hpp"
 #include "explore/heaviest.hpp"
 #include "explore/kmeans.hpp"
 #include "explore/points.hpp"
@@ -29,12 +31,37 @@ std::vector<std::int32_t> positions(std::int64_t count) {
   return all;
 }
 
+std::vector<std::int32_t> commonest_first(std::span<const float> counts) {
+  std::vector<RankKey> keys(counts.size());
+  for (std::int32_t i = 0; i < std::ssize(counts); ++i) keys[i] = rank_key(counts[i], i);
+  cpu::sort_best_first(keys);
+  std::vector<std::int32_t> members(keys.size());
+  std::ranges::transform(keys, members.begin(), item_of);
+  return members;
+}
+
+/// Moves row `order[i]` to row i, cycle by cycle: the matrix may be too large to copy.
+void reorder_rows(Matrix& matrix, std::vector<std::int32_t> order) {
+  for (std::int32_t start = 0; start < matrix.rows; ++start) {
+    std::int32_t row = start;
+    for (; order[row] != start; row = std::exchange(order[row], row))
+      std::ranges::swap_ranges(matrix[row], matrix[order[row]]);
+    order[row] = row;
+  }
+}
+
+Matrix dense_rows(SparseView rows, std::span<const std::int32_t> order) {
+  Matrix dense(std::ssize(order), rows.columns);
+  for (std::int64_t i = 0; i < dense.rows; ++i) add_row(rows, order[i], 1, dense[i].data());
+  return dense;
+}
+
 /// A handful, or less on data so thin that rarer members hold much of it.
-float min_count_for(const Points& points, std::span<const std::int32_t> commonest_first) {
+float min_count_for(const Points& points, std::span<const std::int32_t> by_count) {
   double left =
       (1 - kMostShareOfTheRare) * std::accumulate(points.counts.begin(), points.counts.end(), 0.0);
   const float enough = points.subject == Subject::kWords ? kEnoughTokensOfAWord : kEnoughOfOthers;
-  for (const std::int32_t member : commonest_first) {
+  for (const std::int32_t member : by_count) {
     left -= points.counts[member];
     if (left <= 0) return std::min(enough, points.counts[member]);
   }
@@ -95,20 +122,21 @@ Cluster describe(const Points& points, std::span<const std::int32_t> group,
 
 }  // namespace
 
-/// The points, and a copy of those that are common enough to be found.
+/// The points, in an order that starts with those that are common enough to be found.
 struct Space::Index {
   Index(Points all, std::optional<std::int32_t> given_min_count)
       : points(std::move(all)),
-        common(positions(points.names.ids.size())),
-        place(common.size(), -1) {
-    std::ranges::sort(common, {}, [&](std::int32_t i) { return std::pair(-points.counts[i], i); });
-    min_count = given_min_count ? *given_min_count : min_count_for(points, common);
-    std::erase_if(common, [&](std::int32_t i) {
-      return points.counts[i] < min_count && (given_min_count || !points.is_item_with_text(i));
+        order(commonest_first(points.counts)),
+        place(order.size()),
+        min_count(given_min_count ? *given_min_count : min_count_for(points, order)),
+        vectors(std::exchange(points.vectors, {})) {
+    const auto rare = std::ranges::stable_partition(order, [&](std::int32_t i) {
+      return points.counts[i] >= min_count || (!given_min_count && points.is_item_with_text(i));
     });
-    for (std::int32_t i = 0; i < std::ssize(common); ++i) place[common[i]] = i;
-    if (points.vectors.columns > 0) {
-      vectors = select_rows(points.vectors, common);
+    common = std::span(order.begin(), rare.begin());
+    for (std::int32_t i = 0; i < std::ssize(order); ++i) place[order[i]] = i;
+    if (vectors.columns > 0) {
+      reorder_rows(vectors, order);
     } else {
       sparse.emplace(select_rows(points.sparse_vectors, common));
     }
@@ -118,11 +146,14 @@ struct Space::Index {
   std::vector<RankKey> nearest_dense(std::span<const std::int32_t> members, std::int32_t n,
                                      Backend& backend) const {
     SparseRows themselves{static_cast<std::int32_t>(common.size())};
+    std::vector<std::int32_t> rows;
     for (const std::int32_t member : members) {
-      if (place[member] >= 0) themselves.add(place[member], 1);
+      rows.push_back(place[member]);
+      if (place[member] < themselves.columns) themselves.add(place[member], 1);
       themselves.end_row();
     }
-    return backend.ranker(vectors)->best(select_rows(points.vectors, members), themselves, n);
+    return backend.ranker(vectors.view().slice(0, themselves.columns))
+        ->best(select_rows(vectors, rows), themselves, n);
   }
 
   std::vector<RankKey> nearest_sparse(std::span<const std::int32_t> members, std::int32_t n) const {
@@ -138,10 +169,11 @@ struct Space::Index {
   }
 
   Points points;
-  std::vector<std::int32_t> common;  ///< commonest first, so that they win ties
-  std::vector<std::int32_t> place;   ///< of each member in `common`, or -1
+  std::vector<std::int32_t> order;  ///< commonest first, so that they win ties
+  std::span<const std::int32_t> common;
+  std::vector<std::int32_t> place;  ///< of each member in `order`
   float min_count;
-  Matrix vectors;
+  Matrix vectors;  ///< taken from the points, and put in that order
   std::optional<NeighbourIndex> sparse;
 };
 
@@ -167,11 +199,14 @@ std::string_view Space::noun() const {
 }
 LabelsView Space::ids() const { return index_->points.names.ids; }
 LabelsView Space::titles() const { return index_->points.names.titles; }
-std::int64_t Space::dimensions() const { return index_->vectors.columns; }
+std::int64_t Space::dimensions() const {
+  const Points& points = index_->points;
+  return points.has_sparse_topics ? points.sparse_vectors.columns : index_->vectors.columns;
+}
 
 std::vector<std::int32_t> Space::find(LabelsView wanted) const {
   const Points& points = index_->points;
-  if (points.subject != Subject::kWords) return points.names.find(wanted, noun());
+  if (points.subject != Subject::kWords) return find_names(points.names, wanted, noun());
   // A vocabulary that came with bags of words was never folded, so the exact spelling goes first.
   const std::vector<std::int32_t> exact = find_labels(ids(), wanted);
   Tokenizer tokenizer;
@@ -204,7 +239,7 @@ std::vector<std::vector<Weighted>> Space::similar(std::span<const std::int32_t> 
   parallel_runs(std::ssize(members), 64, [&](std::int64_t first, std::int64_t last) {
     for (std::int64_t i = first; i < last; ++i) {
       const std::span<RankKey> best = std::span(keys).subspan(i * n, n);
-      std::ranges::sort(best, std::greater());
+      cpu::sort_best_first(best);
       for (const RankKey key : best) {
         if (key == kNoItem || score_of(key) <= 0) break;
         lists[i].push_back({index_->common[item_of(key)], std::min(score_of(key), 1.0F)});
@@ -216,12 +251,15 @@ std::vector<std::vector<Weighted>> Space::similar(std::span<const std::int32_t> 
 
 Clustering Space::cluster(const ClusterSettings& settings, const Device& device) const {
   const Points& points = index_->points;
-  const MatrixView common = index_->vectors;
-  if (index_->sparse) {
+  if (index_->sparse && !points.has_sparse_topics) {
     throw InputError(
         fmt::format("this {} model has no vectors to cluster {}s by; ctr, als, mf and lda have",
                     points.model.kind(), noun()));
   }
+  const Matrix made_dense =
+      index_->sparse ? dense_rows(points.sparse_vectors, index_->order) : Matrix();
+  const MatrixView vectors = index_->sparse ? made_dense : index_->vectors;
+  const MatrixView common = vectors.slice(0, std::ssize(index_->common));
   const std::int32_t k = settings.clusters.value_or(std::clamp<std::int64_t>(
       std::lround(std::sqrt(common.rows / 2.0)), 1, kMostClustersByDefault));
   if (k < 1 || k > common.rows) {
@@ -232,8 +270,10 @@ Clustering Space::cluster(const ClusterSettings& settings, const Device& device)
   const Matrix centres =
       refine_centres(common, seed_centres(common, k, settings.seed), device.backend());
 
-  Clustering result{nearest_centres(points.vectors, centres, device.backend())};
-  for (Weighted& member : result.members) member.weight = std::min(member.weight, 1.0F);
+  const std::vector<Weighted> nearest = nearest_centres(vectors, centres, device.backend());
+  Clustering result;
+  for (const std::int32_t place : index_->place)
+    result.members.push_back({nearest[place].index, std::min(nearest[place].weight, 1.0F)});
   const auto groups = number_by_size(result.members, k);
   const std::vector<float> usual = trait_shares(points.traits, positions(points.traits.rows()));
   result.clusters.resize(groups.size());

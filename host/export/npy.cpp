@@ -18,7 +18,7 @@ namespace {
 constexpr auto kManifest = "manifest.json";
 constexpr auto kFormat = "topick-npy";
 // Tables that a model holds sparse are made dense this many values at a time.
-constexpr std::int64_t kPieceValues = 1 << 24;
+constexpr std::int64_t kPieceValues = 1 << 22;
 
 class NpyWriter {
  public:

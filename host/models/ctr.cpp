@@ -185,7 +185,6 @@ class CtrTrainer final : public Trainer {
     tensor::require(old.count() <= kMaxRank && start.vector(tensor::kBeta).size() == 1,
                     tensor::kBeta);
     word_smoothing_ = start.vector(tensor::kBeta)[0];
-    Matrix counts = old.probabilities_by_word();
 
     std::vector<std::int32_t> changed;
     Matrix theta(items_.ids.size(), old.count(), 1.0F / old.count());
@@ -201,14 +200,9 @@ class CtrTrainer final : public Trainer {
     std::iota(old_index.begin(), old_index.begin() + old_bags.columns, 0);
     const Matrix folded = proportions_from_text(
         rename_columns(select_rows(bags, changed), old_index, old_bags.columns),
-        backend_.upload(counts), smoothing_, backend_);
+        backend_.upload(old.probabilities_by_word()), smoothing_, backend_);
 
-    for (std::int32_t word = 0; word < counts.rows; ++word) {
-      for (std::int32_t k = 0; k < old.count(); ++k) {
-        const float total = old.tokens()[k] + word_smoothing_ * counts.rows;
-        counts[word][k] = std::max(counts[word][k] * total - word_smoothing_, 0.0F);
-      }
-    }
+    Matrix counts = old.counts_by_word();
     counts.append(Matrix(bags.columns - old_bags.columns, old.count()));
     for (std::int64_t i = 0; i < folded.rows; ++i) {
       std::ranges::copy(folded[i], theta[items_.item_of[changed[i]]].begin());

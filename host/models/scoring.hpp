@@ -1,12 +1,20 @@
 #pragma once
 
+#include <cmath>
 #include <cstdint>
 #include <span>
 
+#include "topick/error.hpp"
 #include "topick/matrix.hpp"
 #include "topick/sparse.hpp"
 
 namespace topick {
+
+/// For every score that reaches a result.
+inline float finite_score(float score) {
+  if (!std::isfinite(score)) throw Error("a score overflows: the model is unusable");
+  return score;
+}
 
 /// A batch of users to score for.
 struct Queries {

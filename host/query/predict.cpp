@@ -20,8 +20,11 @@ std::vector<float> scores_by_vectors(const Scorer& scorer, Positions users, Posi
   parallel_runs(std::ssize(users), 4096, [&](std::int64_t first, std::int64_t last) {
     for (std::int64_t i = first; i < last; ++i) {
       const std::span<const float> user = scorer.user_vectors[users[i]];
-      scores[i] = static_cast<float>(
-          std::inner_product(user.begin(), user.end(), scorer.item_vectors[items[i]].begin(), 0.0));
+      const std::span<const float> item = scorer.item_vectors[items[i]];
+      double sum = 0;
+#pragma omp simd reduction(+ : sum)
+      for (std::size_t k = 0; k < user.size(); ++k) sum += user[k] * item[k];
+      scores[i] = static_cast<float>(sum);
     }
   });
   return scores;
@@ -29,24 +32,21 @@ std::vector<float> scores_by_vectors(const Scorer& scorer, Positions users, Posi
 
 /// Scores the whole catalogue once for each user, and picks out the pairs.
 std::vector<float> scores_by_user(const Scorer& scorer, Positions users, Positions items) {
-  std::vector<std::int32_t> order(users.size());
-  std::iota(order.begin(), order.end(), 0);
-  std::ranges::sort(order, {}, [&](std::int32_t pair) { return users[pair]; });
-
-  const Recommender recommender(scorer.model);
-  const std::size_t batch_size = std::max((1 << 24) / scorer.items.size(), Scoring::kBatch);
-  std::vector<float> scores(users.size());
-  for (auto next = order.begin(); next != order.end();) {
-    std::vector<std::int32_t> batch;
-    for (auto pair = next; pair != order.end() && batch.size() < batch_size; ++pair) {
-      if (batch.empty() || batch.back() != users[*pair]) batch.push_back(users[*pair]);
-    }
-    const Matrix all = recommender.scores(batch);
-    for (std::int64_t row = 0; row < all.rows; ++row) {
-      for (; next != order.end() && users[*next] == batch[row]; ++next)
-        scores[*next] = all[row][items[*next]];
-    }
+  SparseRows users_of_pairs{scorer.users.size(),
+                            std::vector<std::int64_t>(users.size() + 1),
+                            {users.begin(), users.end()},
+                            std::vector<float>(users.size())};
+  std::iota(users_of_pairs.offsets.begin(), users_of_pairs.offsets.end(), 0);
+  const SparseRows pairs_of = transposed(users_of_pairs);
+  std::vector<std::int32_t> asked;
+  for (std::int32_t user = 0; user < pairs_of.rows(); ++user) {
+    if (pairs_of.view().length(user) > 0) asked.push_back(user);
   }
+  std::vector<float> scores(users.size());
+  Recommender(scorer.model).visit_scores(asked, [&](std::int64_t row, std::span<const float> all) {
+    for (const std::int32_t pair : pairs_of.view().indices_of(asked[row]))
+      scores[pair] = all[items[pair]];
+  });
   return scores;
 }
 
@@ -109,8 +109,7 @@ std::vector<Prediction> predict(const Model& model, LabelsView users, LabelsView
                             ? *next_known++
                             : biases.mean + (user < 0 ? 0 : biases.users[user]) +
                                   (item < 0 ? 0 : biases.items[item]);
-    if (!std::isfinite(score)) throw Error("a score overflows: the model is unusable");
-    predictions[pair] = {std::clamp(score, range.min, range.max), unknown};
+    predictions[pair] = {std::clamp(finite_score(score), range.min, range.max), unknown};
   }
   return predictions;
 }

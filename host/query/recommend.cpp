@@ -3,13 +3,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cmath>
-#include <functional>
 
+#include "algebra/panel.hpp"
 #include "core/checks.hpp"
 #include "core/parallel.hpp"
 #include "core/tensor_names.hpp"
-#include "cpu/dense.hpp"
 #include "cpu/shortlist.hpp"
 #include "models/common.hpp"
 #include "models/model_spec.hpp"
@@ -35,6 +33,21 @@ std::vector<std::int32_t> known_items(LabelsView items, LabelsView ids, std::str
   std::ranges::sort(found);
   found.erase(std::ranges::unique(found).begin(), found.end());
   return found;
+}
+
+/// Queries x items, with the bits that the CPU's ranker gives.
+Matrix inner_products(MatrixView queries, MatrixView items) {
+  constexpr std::int64_t kRunItems = 384;
+  static_assert(Scoring::kBatch <= kLanes);
+  const Panel panel = panel_of(queries);
+  Matrix scores(queries.rows, items.rows);
+  for (std::int64_t first = 0; first < items.rows; first += kRunItems) {
+    const Panel run = product(items.slice(first, std::min(kRunItems, items.rows - first)), panel);
+    for (std::int64_t query = 0; query < queries.rows; ++query)
+      std::ranges::transform(run, &scores[query][first],
+                             [&](const Lanes& item) { return item.of[query]; });
+  }
+  return scores;
 }
 
 }  // namespace
@@ -165,32 +178,38 @@ Matrix Recommender::scores(std::span<const std::int32_t> users) const {
 }
 Matrix Recommender::scores(SparseView likes) const { return score(batch_of(likes)); }
 
+void Recommender::visit_scores(std::span<const std::int32_t> users, const Visit& visit) const {
+  score(batch_of(users), visit);
+}
+void Recommender::visit_scores(SparseView likes, const Visit& visit) const {
+  score(batch_of(likes), visit);
+}
+
+void Recommender::score(const Batch& batch, const Visit& visit) const {
+  parallel_runs(batch.likes.rows(), Scoring::kBatch, [&](std::int32_t first, std::int32_t last) {
+    const Queries some = batch.queries().slice(first, last - first);
+    const Matrix scores = scoring_ ? scoring_->score(some) : inner_products(some.vectors, vectors_);
+    for (std::int32_t row = first; row < last; ++row) visit(row, scores[row - first]);
+  });
+}
+
 Matrix Recommender::score(const Batch& batch) const {
   Matrix result(batch.likes.rows(), items_.size());
-  parallel_runs(result.rows, scoring_ ? Scoring::kBatch : 64,
-                [&](std::int32_t first, std::int32_t last) {
-                  const Queries some = batch.queries().slice(first, last - first);
-                  if (scoring_) {
-                    std::ranges::copy(scoring_->score(some).values, result[first].data());
-                  } else {
-                    cpu::inner_products(some.vectors, vectors_, result[first].data());
-                  }
-                });
+  score(batch, [&](std::int64_t row, std::span<const float> scores) {
+    std::ranges::copy(scores, result[row].begin());
+  });
   return result;
 }
 
-std::vector<RankKey> Recommender::rank_by_scoring(const Queries& queries, SparseView excluded,
+std::vector<RankKey> Recommender::rank_by_scoring(const Batch& batch, SparseView excluded,
                                                   std::int32_t n) const {
   std::vector<RankKey> keys(std::int64_t{excluded.rows()} * n, kNoItem);
-  parallel_runs(excluded.rows(), Scoring::kBatch, [&](std::int32_t first, std::int32_t last) {
-    Matrix scores = scoring_->score(queries.slice(first, last - first));
-    for (std::int32_t row = first; row < last; ++row) {
-      const std::span<float> own = scores[row - first];
-      for (std::size_t i = 0; i < candidates_.size(); ++i) own[i] = own[candidates_[i]];
-      cpu::Shortlist list(n, excluded.indices_of(row));
-      list.offer(candidates_.empty() ? own : own.first(candidates_.size()), 0);
-      list.write(&keys[std::int64_t{row} * n]);
-    }
+  score(batch, [&](std::int64_t row, std::span<const float> scores) {
+    std::vector<float> of_candidates(candidates_.size());
+    for (std::size_t i = 0; i < candidates_.size(); ++i) of_candidates[i] = scores[candidates_[i]];
+    cpu::Shortlist list(n, excluded.indices_of(row));
+    list.offer(candidates_.empty() ? scores : of_candidates);
+    std::ranges::copy(list.best(), &keys[row * n]);
   });
   return keys;
 }
@@ -198,23 +217,23 @@ std::vector<RankKey> Recommender::rank_by_scoring(const Queries& queries, Sparse
 std::vector<Recommendations> Recommender::rank(const Batch& batch, std::int32_t n) const {
   if (n < 1) throw InputError("-n must be at least 1");
   const std::int32_t pool = candidates_.empty() ? items_.size() : std::ssize(candidates_);
-  const SparseRows excluded =
-      candidates_.empty() ? batch.likes : rename_columns(batch.likes, candidate_of_item_, pool);
+  const SparseRows renamed =
+      candidates_.empty() ? SparseRows() : rename_columns(batch.likes, candidate_of_item_, pool);
+  const SparseView excluded = candidates_.empty() ? batch.likes : renamed;
   n = std::min(n, pool);
-  std::vector<RankKey> keys = scoring_ ? rank_by_scoring(batch.queries(), excluded, n)
-                                       : ranker_->best(batch.vectors, excluded, n);
+  std::vector<RankKey> keys =
+      scoring_ ? rank_by_scoring(batch, excluded, n) : ranker_->best(batch.vectors, excluded, n);
 
   std::vector<Recommendations> lists(excluded.rows());
   parallel_runs(excluded.rows(), 64, [&](std::int64_t first, std::int64_t last) {
     for (std::int64_t row = first; row < last; ++row) {
       const std::span<RankKey> best = std::span(keys).subspan(row * n, n);
-      std::ranges::sort(best, std::greater());
+      cpu::sort_best_first(best);
       lists[row].reserve(n);
       for (const RankKey key : best) {
         if (key == kNoItem) break;
-        if (!std::isfinite(score_of(key))) throw Error("a score overflows: the model is unusable");
-        lists[row].push_back(
-            {candidates_.empty() ? item_of(key) : candidates_[item_of(key)], score_of(key)});
+        lists[row].push_back({candidates_.empty() ? item_of(key) : candidates_[item_of(key)],
+                              finite_score(score_of(key))});
       }
     }
   });

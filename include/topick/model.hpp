@@ -57,7 +57,7 @@ class Model {
   const std::string& kind() const { return parts_->kind; }
   const Options& options() const { return parts_->options; }
 
-  /// Views last as long as any copy of the model. Each call checks the tensors' structure.
+  /// Views last as long as any copy of the model. The first call for a name checks the structure.
   bool has(const std::string& name) const;
   std::span<const float> vector(const std::string& name) const;
   MatrixView matrix(const std::string& name) const;
@@ -65,7 +65,10 @@ class Model {
   LabelsView labels(const std::string& name) const;
 
  private:
+  class Checked;
+
   std::shared_ptr<const ModelParts> parts_;
+  std::shared_ptr<Checked> checked_;
 };
 
 /// The words that a model reads new text with. Throws InputError if it was trained on none.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
@@ -15,7 +16,6 @@ namespace topick {
 
 class Ranker;
 class Scoring;
-struct Queries;
 
 struct Recommendation {
   std::int32_t item;  ///< a position in Recommender::items()
@@ -63,6 +63,11 @@ class Recommender {
   Matrix scores(std::span<const std::int32_t> users) const;
   Matrix scores(SparseView likes) const;
 
+  /// The same rows, of any number of users, lent to `visit` on several threads at once.
+  using Visit = std::function<void(std::int64_t row, std::span<const float> scores)>;
+  void visit_scores(std::span<const std::int32_t> users, const Visit& visit) const;
+  void visit_scores(SparseView likes, const Visit& visit) const;
+
  private:
   struct Batch;
   Batch batch_of(std::span<const std::int32_t> users) const;
@@ -70,8 +75,9 @@ class Recommender {
   void add_items(const Corpus& documents, const Notes& notes);
   void keep_candidates(LabelsView ids, const Notes& notes);
   std::vector<Recommendations> rank(const Batch& batch, std::int32_t n) const;
-  std::vector<std::uint64_t> rank_by_scoring(const Queries& queries, SparseView excluded,
+  std::vector<std::uint64_t> rank_by_scoring(const Batch& batch, SparseView excluded,
                                              std::int32_t n) const;
+  void score(const Batch& batch, const Visit& visit) const;
   Matrix score(const Batch& batch) const;
 
   Scorer scorer_;

@@ -2,6 +2,8 @@
 
 #include <cstdint>
 #include <span>
+#include <string>
+#include <string_view>
 #include <vector>
 
 #include "topick/model.hpp"
@@ -11,6 +13,16 @@ namespace topick {
 struct Weighted {
   std::int32_t index;
   float weight;
+};
+
+/// Ids, and the titles to show in their place.
+struct Names {
+  LabelsView ids, titles;
+
+  std::string_view title(std::int32_t i) const { return titles.empty() ? "" : titles[i]; }
+  std::string_view operator[](std::int32_t i) const { return title(i).empty() ? ids[i] : title(i); }
+  /// The entries' names on one line.
+  std::string join(std::span<const Weighted> entries, std::string_view separator) const;
 };
 
 /// A model's topics. Weights are stored sparse or dense, whichever its trainer found natural.
@@ -38,6 +50,13 @@ class Topics {
   Matrix word_probabilities(std::int32_t first, std::int32_t count) const;
   /// The transpose of all those rows.
   Matrix probabilities_by_word() const;
+  /// Its rows for these words alone.
+  Matrix probabilities_by_word(std::span<const std::int32_t> words) const;
+  /// Words x topics: the tokens behind those probabilities, without the prior.
+  Matrix counts_by_word() const;
+  /// p(word | document) for each of the words, in a document with these proportions.
+  std::vector<double> probabilities_in(std::span<const float> proportions,
+                                       std::span<const std::int32_t> words) const;
   /// p(topic | document) for every topic: `count` rows from training document `first` on.
   Matrix document_proportions(std::int32_t first, std::int32_t count) const;
 

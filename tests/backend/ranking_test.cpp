@@ -61,6 +61,23 @@ TEST_P(Ranking, ServesManyQueriesAndAnyWidth) {
   check(whole_numbers(1, 1, 9), whole_numbers(1, 1, 9), random_.sparse({0}, 1, 1, 1), 1);
 }
 
+TEST_P(Ranking, ThreadsShareTheItemsOfAFewQueries) {
+  if (!is_cpu()) return;
+  set_threads(3);
+  check(whole_numbers(3, 2, 20), whole_numbers(50'000, 2, 20),
+        random_.sparse({0, 1, 900}, 50'000, 1, 1), 70);
+}
+
+TEST_P(Ranking, AScoreHasTheSameBitsInAnyBatch) {
+  if (!is_cpu()) return;
+  const Matrix items = random_.matrix(211, 37, -1, 1), queries = random_.matrix(85, 37, -1, 1);
+  const SparseRows none = random_.sparse(std::vector<int>(85), 211, 1, 1);
+  const auto ranker = backend().ranker(items);
+  const std::vector<RankKey> together = ranker->best(queries, none, 1);
+  for (std::int32_t q = 0; q < queries.rows; ++q)
+    EXPECT_EQ(ranker->best(queries.view().slice(q, 1), none.view().slice(q, 1), 1)[0], together[q]);
+}
+
 TOPICK_TEST_ON_EVERY_BACKEND(Ranking);
 
 }  // namespace

@@ -111,6 +111,18 @@ TEST_F(Cli, IdsComeBackAsTypedAndSeenItemsNever) {
   EXPECT_THAT(scratch_.read("stderr"), HasSubstr("does not know 1 of the candidates"));
 }
 
+TEST_F(Cli, ManyRowsKeepTheirOrderOnAnyThreads) {
+  train_small();
+  std::string pairs = "user,item\n";
+  for (int i = 0; i < 30'000; ++i) pairs += std::to_string(i) + ",A\n";
+  scratch_.write("pairs.csv", pairs);
+  const std::string predict = "topick predict small.topick --pairs pairs.csv --threads ";
+  EXPECT_TRUE(output(predict + "3 | cut -d, -f1,2") == pairs);
+  const Json rows = json(predict + "1");
+  ASSERT_EQ(rows.size(), 30'000);
+  EXPECT_EQ(rows[29'999]["user"], "29999");
+}
+
 TEST_F(Cli, AnIdInBracketsIsNoList) {
   scratch_.write("likes.tsv", "user\titem\n[a,b]\tx\na\ty\n");
   output("topick train popularity --likes likes.tsv -o m");

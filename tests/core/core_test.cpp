@@ -1,5 +1,6 @@
 #include <gmock/gmock.h>
 
+#include "core/checks.hpp"
 #include "core/parallel.hpp"
 #include "core/philox.hpp"
 #include "support/generate.hpp"
@@ -62,6 +63,25 @@ TEST(Sparse, SelectsRowsAndRenamesColumns) {
   EXPECT_THAT(result.offsets, ElementsAre(0, 0, 0, 2));
   EXPECT_THAT(result.indices, ElementsAre(0, 1));
   EXPECT_THAT(result.values, ElementsAre(3, 1));
+}
+
+TEST(Sparse, IndicesMustRiseWithinEachRowAndStayInRange) {
+  const auto accepts = [](std::vector<std::int32_t> indices) {
+    return is_well_formed(SparseRows{4, {0, 2, 2, 3, 5}, std::move(indices), {1, 1, 1, 1, 1}});
+  };
+  for (int code = 0; code < 6 * 6 * 6 * 6 * 6; ++code) {
+    std::vector<std::int32_t> at;
+    for (int rest = code; at.size() < 5; rest /= 6) at.push_back(rest % 6 - 1);
+    ASSERT_EQ(accepts(at), at[0] < at[1] && at[3] < at[4] && std::ranges::min(at) >= 0 &&
+                               std::ranges::max(at) < 4)
+        << code;
+  }
+}
+
+TEST(Labels, TheFirstOfRepeatsIsFoundWhicheverListIsLonger) {
+  const Labels few{"b", "x", "b"}, many{"a", "b", "c", "b"};
+  EXPECT_THAT(find_labels(many, few), ElementsAre(1, -1, 1));
+  EXPECT_THAT(find_labels(few, many), ElementsAre(-1, 0, -1, 0));
 }
 
 TEST(Labels, AreFoundAsText) {

@@ -70,6 +70,33 @@ TEST_F(ModelFile, ANewerVersionIsNamed) {
               ThrowsMessage<InputError>(HasSubstr("format version 9")));
 }
 
+TEST_F(ModelFile, ACutOrLongerFileIsToldByItsHeader) {
+  const std::string bytes = scratch_.read("model.topick");
+  EXPECT_THAT([&] { Model::load(scratch_.write("cut", bytes.substr(0, bytes.size() - 1))); },
+              ThrowsMessage<InputError>(HasSubstr("cut short")));
+  EXPECT_THAT([&] { Model::load(scratch_.write("longer", bytes + "\n")); },
+              ThrowsMessage<InputError>(HasSubstr("follows its end")));
+}
+
+TEST_F(ModelFile, ALongHeaderOpensAndAHostileOneDoesNot) {
+  parts_.text.stop_words.emplace(20'000, std::string(60, 'x'));
+  Model(parts_).save(path_);
+  EXPECT_EQ(Model::load(path_).parts().text, parts_.text);
+
+  const std::string nested = std::string("\0\0\1\0\0\0\0\0{\"a\":", 13) + std::string(1 << 17, '[');
+  EXPECT_THAT([&] { Model::load(scratch_.write("nested", nested)); },
+              ThrowsMessage<InputError>(HasSubstr("malformed")));
+}
+
+TEST_F(ModelFile, ALargeFileIsCheckedToItsEnd) {
+  const std::vector<std::byte> zeros(40 << 20);
+  parts_.tensors["zeros"] = {ElementType::kByte, {std::ssize(zeros)}, zeros};
+  Model(parts_).save(path_);
+  EXPECT_EQ(Model::load(path_).matrix("dense")[1][2], 0.25F);
+  std::fstream(path_).seekp(-9, std::ios::end).put(1);
+  EXPECT_THAT([&] { Model::load(path_); }, ThrowsMessage<InputError>(HasSubstr("checksum")));
+}
+
 TEST_F(ModelFile, ViewsCheckTheStructure) {
   parts_.put("sparse", SparseRows{5, {0, 2}, {1, 5}, {2, 3}});
   parts_.put("items", Labels{"x"});

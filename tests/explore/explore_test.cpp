@@ -224,6 +224,18 @@ TEST(Similar, TopicsAreComparedByHellingerWithoutTheWordsPrior) {
   EXPECT_THAT(similar_to(words, "mug"), ElementsAre(is(0, 1), is(2, std::sqrt(0.5))));
   EXPECT_THAT(similar_to(Space(model, Subject::kDocuments), "x"),
               ElementsAre(is(1, std::sqrt(0.9 * 0.2) + std::sqrt(0.1 * 0.8))));
+
+  // Among many topics the counts stay sparse.
+  parts.put("alpha", std::vector<float>(100, 1));
+  parts.put("topic_tokens", std::vector<float>(100, 1));
+  parts.put("word_topic_counts",
+            SparseRows{100, {0, 1, 2, 4, 5}, {0, 0, 0, 99, 99}, {14, 1, 36, 36, 28}});
+  parts.put("document_topic_counts", SparseRows{100, {0, 0, 0}});
+  const Space sparse(Model(parts), Subject::kWords);
+  EXPECT_THAT(similar_to(sparse, "mug"), ElementsAre(is(0, 1), is(2, std::sqrt(0.5))));
+  const std::vector<Weighted> members = sparse.cluster({2}).members;
+  EXPECT_EQ(members[0].index, members[1].index);
+  EXPECT_NE(members[0].index, members[3].index);
 }
 
 TEST(Cluster, EqualMembersMakeFewerClusters) {

@@ -1,3 +1,4 @@
+#include "allocator.hpp"
 #include "commands.hpp"
 #include "inputs.hpp"
 #include "results.hpp"
@@ -85,6 +86,7 @@ struct Evaluate {
   }
 
   void run(const Common& common) const {
+    keep_freed_memory();
     const Notes notes = notes_for(common);
     const Model model = Model::load(file);
     const TestData test = read(model, notes);

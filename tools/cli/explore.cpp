@@ -15,7 +15,6 @@
 namespace topick::cli {
 namespace {
 
-constexpr std::int64_t kBatchResults = 1 << 21;
 constexpr double kTypicalLloydSteps = 30;
 
 /// What flags call each Subject, and what help does.
@@ -36,31 +35,27 @@ std::vector<std::int32_t> all_members(const Space& space) {
 }
 
 /// Rows that end with a member's title, where there are titles and people read them.
-class MemberRows : public Results {
+class MemberRows {
  public:
-  MemberRows(const Space& space, Style style, const std::vector<std::string>& columns)
-      : Results(style, is_titled(space, style) ? with_title(columns) : columns),
-        space_(space),
-        titled_(is_titled(space, style)) {}
+  MemberRows(const Space& space, Style style)
+      : space_(space), style_(style), titled_(style != Style::kCsv && !space.titles().empty()) {}
 
-  MemberRows& member(std::int32_t index) {
-    space_.noun() == "word" ? text(space_.ids()[index]) : id(space_.ids()[index]);
-    return *this;
+  /// The columns are a member, `second` and a score.
+  Results start(const std::string& second) const {
+    std::vector<std::string> columns{std::string(space_.noun()), second, "score"};
+    if (titled_) columns.emplace_back("title");
+    return {style_, columns};
   }
-  void end_with_title_of(std::int32_t index) {
-    if (titled_) text(space_.titles()[index]);
+  Results& member(Results& row, std::int32_t index) const {
+    return space_.noun() == "word" ? row.text(space_.ids()[index]) : row.id(space_.ids()[index]);
+  }
+  void end_with_title_of(Results& row, std::int32_t index) const {
+    if (titled_) row.text(space_.titles()[index]);
   }
 
  private:
-  static bool is_titled(const Space& space, Style style) {
-    return style != Style::kCsv && !space.titles().empty();
-  }
-  static std::vector<std::string> with_title(std::vector<std::string> columns) {
-    columns.emplace_back("title");
-    return columns;
-  }
-
   const Space& space_;
+  Style style_;
   bool titled_;
 };
 
@@ -97,23 +92,24 @@ void Similar::run(const Common& common) const {
   const Device device =
       open_device(common, 1.0 * members.size() * space.ids().size() * space.dimensions());
 
-  MemberRows rows(space, output_style(common.json),
-                  {std::string(space.noun()), "similar", "score"});
-  const std::size_t batch =
-      kBatchResults / (std::min(count, space.ids().size()) + space.dimensions()) + 1;
+  const MemberRows layout(space, output_style(common.json));
+  Results results = layout.start("similar");
+  const std::int64_t length = std::min(count, space.ids().size());
+  const std::size_t batch = rows_of_a_batch(length + space.dimensions());
   for (std::size_t first = 0; first < members.size(); first += batch) {
     const auto some = std::span(members).subspan(first, std::min(batch, members.size() - first));
     const auto lists = space.similar(some, count, device);
-    for (std::size_t i = 0; i < some.size(); ++i) {
-      if (lists[i].empty() && !all)
-        notes(fmt::format("nothing is like '{}'", space.ids()[some[i]]));
-      for (const auto [other, score] : lists[i]) {
-        rows.member(some[i]).member(other).number(score);
-        rows.end_with_title_of(other);
-      }
+    for (std::size_t i = 0; i < some.size() && !all; ++i) {
+      if (lists[i].empty()) notes(fmt::format("nothing is like '{}'", space.ids()[some[i]]));
     }
+    results.in_parallel(std::ssize(some), 3 * length, [&](Results& rows, std::int64_t i) {
+      for (const auto [other, score] : lists[i]) {
+        layout.member(layout.member(rows, some[i]), other).number(score);
+        layout.end_with_title_of(rows, other);
+      }
+    });
   }
-  rows.finish();
+  results.finish();
 }
 
 struct FindClusters {
@@ -150,12 +146,15 @@ void print_members(const Space& space, const Clustering& found, Style style) {
       return std::tuple(found.members[member].index, -found.members[member].weight, member);
     });
   }
-  MemberRows rows(space, style, {std::string(space.noun()), "cluster", "score"});
+  const MemberRows layout(space, style);
+  Results results = layout.start("cluster");
   for (const std::int32_t member : order) {
-    rows.member(member).integer(found.members[member].index).number(found.members[member].weight);
-    rows.end_with_title_of(member);
+    layout.member(results, member)
+        .integer(found.members[member].index)
+        .number(found.members[member].weight);
+    layout.end_with_title_of(results, member);
   }
-  rows.finish();
+  results.finish();
 }
 
 void print_summary(const Space& space, const Clustering& found, Style style) {
@@ -165,8 +164,7 @@ void print_summary(const Space& space, const Clustering& found, Style style) {
     const Cluster& cluster = found.clusters[number];
     std::vector<std::string_view> examples;
     for (const std::int32_t member : cluster.examples) {
-      const bool titled = !space.titles().empty() && !space.titles()[member].empty();
-      examples.push_back((titled ? space.titles() : space.ids())[member]);
+      examples.push_back(Names{space.ids(), space.titles()}[member]);
     }
     const std::string names = fmt::to_string(fmt::join(examples, " | "));
     const std::string traits = fmt::to_string(fmt::join(cluster.traits, " | "));

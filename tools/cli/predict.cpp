@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 
+#include "allocator.hpp"
 #include "commands.hpp"
 #include "inputs.hpp"
 #include "results.hpp"
@@ -35,6 +36,7 @@ struct Predict {
   }
 
   void run(const Common& common) const {
+    keep_freed_memory();
     const Notes notes = notes_for(common);
     const Scorer scorer(Model::load(file));
     const Pairs pairs = read_pairs(pairs_file, notes);
@@ -46,10 +48,10 @@ struct Predict {
     std::vector<std::string> columns{"user", "item", "score"};
     if (marked) columns.emplace_back("fallback");
     Results results(style, columns);
-    for (std::int32_t i = 0; i < pairs.users.size(); ++i) {
-      results.id(pairs.users[i]).id(pairs.items[i]).number(predictions[i].score);
-      if (marked) results.text(kFallbacks[static_cast<std::size_t>(predictions[i].unknown)]);
-    }
+    results.in_parallel(pairs.users.size(), std::ssize(columns), [&](Results& row, std::int32_t i) {
+      row.id(pairs.users[i]).id(pairs.items[i]).number(predictions[i].score);
+      if (marked) row.text(kFallbacks[static_cast<std::size_t>(predictions[i].unknown)]);
+    });
     results.finish();
   }
 

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "allocator.hpp"
 #include "commands.hpp"
 #include "inputs.hpp"
 #include "results.hpp"
@@ -8,7 +9,6 @@
 namespace topick::cli {
 namespace {
 
-constexpr std::int64_t kBatchResults = 1 << 21;
 constexpr auto kNewUser = "new";
 
 struct Recommend {
@@ -50,28 +50,36 @@ Catalogue read_catalogue(const Recommend& call, const Model& model, const Notes&
 
 class Lists {
  public:
-  Lists(const Recommender& recommender, Style style)
+  Lists(const Recommender& recommender, std::int64_t length, Style style)
       : recommender_(recommender),
+        length_(length),
         titled_(style != Style::kCsv && !recommender.item_titles().empty()),
         results_(style, titled_ ? std::vector<std::string>{"user", "item", "score", "title"}
                                 : std::vector<std::string>{"user", "item", "score"}) {}
 
-  void write(std::string_view user, const Recommendations& list) {
-    for (const auto [item, score] : list) {
-      results_.id(user).id(recommender_.items()[item]).number(score);
-      if (titled_) results_.text(recommender_.item_titles()[item]);
-    }
+  /// `user_of(i)` names the owner of list i.
+  template <class UserOf>
+  void write(const std::vector<Recommendations>& lists, UserOf user_of) {
+    results_.in_parallel(std::ssize(lists), 3 * length_, [&](Results& rows, std::int64_t i) {
+      const std::string_view user = user_of(i);
+      for (const auto [item, score] : lists[i]) {
+        rows.id(user).id(recommender_.items()[item]).number(score);
+        if (titled_) rows.text(recommender_.item_titles()[item]);
+      }
+    });
   }
 
   void finish() { results_.finish(); }
 
  private:
   const Recommender& recommender_;
+  std::int64_t length_;
   bool titled_;
   Results results_;
 };
 
 void Recommend::run(const Common& common) const {
+  keep_freed_memory();
   const Notes notes = notes_for(common);
   const Model model = Model::load(file);
   const Scorer scorer(model);
@@ -79,21 +87,21 @@ void Recommend::run(const Common& common) const {
   const Device device = open_device(common, queries * scorer.item_vectors.values().size());
   const Recommender recommender(model, read_catalogue(*this, model, notes), device, notes);
 
-  Lists lists(recommender, output_style(common.json));
-  if (!liked.empty()) lists.write(kNewUser, recommender.for_likes(as_labels(liked), count, notes));
+  const std::int64_t length = std::min(count, recommender.items().size());
+  Lists lists(recommender, length, output_style(common.json));
+  if (!liked.empty())
+    lists.write({recommender.for_likes(as_labels(liked), count, notes)},
+                [](auto) { return kNewUser; });
 
   std::vector<std::int32_t> users = recommender.find_users(as_labels(user_ids));
   if (all_users) {
     users.resize(scorer.users.size());
     std::iota(users.begin(), users.end(), 0);
   }
-  const std::int64_t width =
-      std::min(count, recommender.items().size()) + scorer.user_vectors.columns;
-  const std::size_t batch = kBatchResults / width + 1;
+  const std::size_t batch = rows_of_a_batch(length + scorer.user_vectors.columns);
   for (std::size_t first = 0; first < users.size(); first += batch) {
     const std::span some = std::span(users).subspan(first, std::min(batch, users.size() - first));
-    const std::vector<Recommendations> found = recommender.for_users(some, count);
-    for (std::size_t i = 0; i < some.size(); ++i) lists.write(scorer.users[some[i]], found[i]);
+    lists.write(recommender.for_users(some, count), [&](auto i) { return scorer.users[some[i]]; });
   }
   lists.finish();
 }

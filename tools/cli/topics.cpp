@@ -8,31 +8,15 @@
 namespace topick::cli {
 namespace {
 
-constexpr std::int32_t kBatchValues = 1 << 24;
-
-/// Ids, and the titles to show in their place.
-struct Names {
-  LabelsView ids, titles;
-
-  std::string line(const std::vector<Weighted>& entries, std::string_view separator) const {
-    std::string text;
-    for (const auto [index, weight] : entries) {
-      if (!text.empty()) text += separator;
-      text += titles.empty() || titles[index].empty() ? ids[index] : titles[index];
-    }
-    return text;
+Json list_of(std::span<const Weighted> entries, const Names& names, const char* id_key,
+             const char* weight_key) {
+  Json json = Json::array();
+  for (const auto [index, weight] : entries) {
+    json.push_back({{id_key, names.ids[index]}, {weight_key, weight}});
+    if (!names.titles.empty()) json.back()["title"] = names.titles[index];
   }
-
-  Json list(const std::vector<Weighted>& entries, const char* id_key,
-            const char* weight_key) const {
-    Json json = Json::array();
-    for (const auto [index, weight] : entries) {
-      json.push_back({{id_key, ids[index]}, {weight_key, weight}});
-      if (!titles.empty()) json.back()["title"] = titles[index];
-    }
-    return json;
-  }
-};
+  return json;
+}
 
 struct ShowTopics {
   void declare(Flags flags) {
@@ -61,8 +45,9 @@ void ShowTopics::run(const Common& common) const {
     for (std::int32_t k = 0; k < topics.count(); ++k) {
       json.push_back({{"topic", k},
                       {"share", shares[k]},
-                      {"words", words.list(top_words[k], "word", "probability")}});
-      if (has_examples) json.back()["examples"] = documents.list(examples[k], "id", "proportion");
+                      {"words", list_of(top_words[k], words, "word", "probability")}});
+      if (has_examples)
+        json.back()["examples"] = list_of(examples[k], documents, "id", "proportion");
     }
     return print_json(json);
   }
@@ -71,8 +56,8 @@ void ShowTopics::run(const Common& common) const {
   Results results(output_style(false), columns);
   for (std::int32_t k = 0; k < topics.count(); ++k) {
     results.integer(k).number(shares[k]).text(
-        words.line(top_words[k], words.titles.empty() ? " " : " | "));
-    if (has_examples) results.text(documents.line(examples[k], " | "));
+        words.join(top_words[k], words.titles.empty() ? " " : " | "));
+    if (has_examples) results.text(documents.join(examples[k], " | "));
   }
   results.finish();
 }
@@ -99,14 +84,14 @@ void Infer::run(const Common& common) const {
   std::vector<std::string> columns{"id"};
   for (std::int32_t k = 0; k < topics.count(); ++k) columns.push_back("topic_" + std::to_string(k));
   Results results(output_style(common.json), columns);
-  const std::int64_t batch = kBatchValues / topics.count();
+  const std::int64_t batch = rows_of_a_batch(topics.count());
   for (std::int64_t first = 0; first < corpus.ids.size(); first += batch) {
     const Matrix proportions = infer(
         model, corpus.bags.view().slice(first, std::min(batch, corpus.ids.size() - first)), device);
-    for (std::int64_t row = 0; row < proportions.rows; ++row) {
-      results.id(corpus.ids[first + row]);
-      for (const float proportion : proportions[row]) results.number(proportion);
-    }
+    results.in_parallel(proportions.rows, topics.count(), [&](Results& row, std::int64_t i) {
+      row.id(corpus.ids[first + i]);
+      for (const float proportion : proportions[i]) row.number(proportion);
+    });
   }
   results.finish();
 }
