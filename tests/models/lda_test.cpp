@@ -143,7 +143,7 @@ TEST_F(LdaInference, MatchesThePosteriorMeanByEnumeration) {
     parts.options.set("seed", seed);
     sampled += infer(Model(parts), SparseRows{3, {0, 3}, {0, 1, 2}, {1, 2, 1}})[0][0] / 200;
   }
-  EXPECT_NEAR(sampled, mean / evidence, 0.015);
+  EXPECT_NEAR(sampled, mean / evidence, 0.005);
 }
 
 TEST_F(LdaInference, IsTheSameAloneInABatchAndOnAnyThreads) {
