@@ -38,6 +38,7 @@ add_dependencies(cli_test topick topick-bench topick-bookshop)
 
 add_subdirectory(eval)
 add_subdirectory(explore)
+add_subdirectory(format1)
 add_subdirectory(fuzz)
 add_subdirectory(runs)
 add_subdirectory(sgd)
