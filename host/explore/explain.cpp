@@ -123,7 +123,9 @@ class Explainer {
   }
 
   User new_user(const Recommender& recommender, const Notes& notes) const {
-    User user{.likes{items_.ids.size()}, .top = recommender.for_likes(question_.liked, 1, notes)};
+    // Not among the braces: if it threw there, GCC 12 would free the likes twice.
+    Recommendations top = recommender.for_likes(question_.liked, 1, notes);
+    User user{.likes{items_.ids.size()}, .top = std::move(top)};
     const float like = value_of_a_like(scorer_);
     const std::vector<std::int32_t> places = find_labels(question_.liked, items_.ids);
     for (std::int32_t item = 0; item < std::ssize(places); ++item) {

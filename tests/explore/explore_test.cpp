@@ -375,6 +375,7 @@ TEST_F(ExploreCli, RefusesWithARemedy) {
   expect_refusal("topick similar m --item 'Title 7'", "that is the title of 'i7'");
   expect_refusal("topick similar m --word the", "drops stop words");
   expect_refusal("topick similar m --item i1 --min-count 999", "lower --min-count");
+  expect_refusal("topick explain als --liked nothing", "knows none of the liked items");
   expect_refusal("topick similar als --word w1", "no topics");
   expect_refusal("topick similar lda --user u1", "no users");
   expect_refusal("topick cluster m --of users -k 31", "from 1 to 30");

@@ -83,8 +83,8 @@ void ask_for_lists(const Model& model, const Catalogue& catalogue) {
 }
 
 void ask_for_new_items(const Model& model) {
-  ask_for_lists(model, {Corpus{.ids = {"new"}, .bags = first_and_last(vocabulary_of(model).size())},
-                        Labels{"new", "007", "i5"}});
+  const SparseRows bag = first_and_last(vocabulary_of(model).size());
+  ask_for_lists(model, {Corpus{.ids = {"new"}, .bags = bag}, Labels{"new", "007", "i5"}});
 }
 
 }  // namespace
