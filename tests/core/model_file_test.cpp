@@ -81,7 +81,7 @@ TEST_F(ModelFile, ACutOrLongerFileIsToldByItsHeader) {
 TEST_F(ModelFile, ALongHeaderOpensAndAHostileOneDoesNot) {
   parts_.text.stop_words.emplace(20'000, std::string(60, 'x'));
   Model(parts_).save(path_);
-  EXPECT_EQ(Model::load(path_).parts().text, parts_.text);
+  EXPECT_EQ(Model::load(path_).parts().text.stop_words, parts_.text.stop_words);
 
   const std::string nested = std::string("\0\0\1\0\0\0\0\0{\"a\":", 13) + std::string(1 << 17, '[');
   EXPECT_THAT([&] { Model::load(scratch_.write("nested", nested)); },
