@@ -13,12 +13,13 @@ namespace {
 namespace fs = std::filesystem;
 using Start = RunSettings::Start;
 
+constexpr auto kSuffix = ".checkpoint";
 constexpr double kUsualInterval = 60;
 constexpr double kMostSavingShare = 0.02;
 constexpr double kLeastFileBytes = 256;
 
 RunSettings completed(RunSettings settings) {
-  if (settings.checkpoint.empty()) settings.checkpoint = settings.output.string() + ".checkpoint";
+  if (settings.checkpoint.empty()) settings.checkpoint = settings.output.string() + kSuffix;
   if (settings.interval && !(*settings.interval >= 0))
     throw InputError("--checkpoint-every must not be negative");
   if (writable_path(settings.output) == writable_path(settings.checkpoint))
@@ -48,9 +49,7 @@ Journal::Journal(RunSettings settings, Notes notes)
     check_writable(path);
   }
   if (settings_.checks_room) require_disk_for(kLeastFileBytes);
-  if (settings_.start == Start::kResume ||
-      (settings_.start == Start::kNew && settings_.saves_checkpoints))
-    read_checkpoint();
+  if (settings_.start != Start::kNew || settings_.saves_checkpoints) read_checkpoint();
 }
 
 void Journal::read_checkpoint() {
@@ -60,12 +59,19 @@ void Journal::read_checkpoint() {
     if (wanted) notes_(fmt::format("there is no {}, so training starts at the beginning", path));
     return;
   }
+  // Under another name, what does not open as a checkpoint may be any file of the user's.
+  const bool is_ours = path.ends_with(kSuffix);
+  const bool restarts = settings_.start == Start::kRestart;
+  if (restarts && is_ours) return;
   Checkpoint found;
   try {
     found = Checkpoint::load(path);
   } catch (const InputError& failure) {
-    throw InputError(fmt::format("{}; --restart discards it", failure.what()));
+    throw InputError(fmt::format(
+        "{}; {}", failure.what(),
+        is_ours ? "--restart discards it" : "choose another --checkpoint, or remove it"));
   }
+  if (restarts) return;
   if (wanted) {
     checkpoint_ = std::move(found);
     waits_ = true;

@@ -115,6 +115,16 @@ TEST_F(Runs, ANewRunDiscardsOnlyAShortOne) {
   EXPECT_TRUE(is_finished());
 }
 
+TEST_F(Runs, RestartingSparesAFileThatIsNoCheckpoint) {
+  settings_.checkpoint = scratch_.write("notes", "dear");
+  EXPECT_THAT([&] { fit(Start::kRestart); }, fails_with("another --checkpoint"));
+  EXPECT_EQ(scratch_.read("notes"), "dear");
+  fs::remove(settings_.checkpoint);
+  interrupt(2);
+  fit(Start::kRestart);
+  EXPECT_TRUE(is_finished());
+}
+
 TEST_F(Runs, RefusesADamagedOrNewerCheckpoint) {
   interrupt(2);
   const std::string whole = scratch_.read("model.checkpoint");
