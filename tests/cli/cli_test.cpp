@@ -183,6 +183,7 @@ TEST_F(Cli, AWrongCallExitsWithTwoAndSaysWhy) {
   expect_refusal("topick train als --likes likes.csv --factors 1025 -o m", "from 1 to 1024");
   expect_refusal("topick train als --likes likes.csv --beta 1 -o m", "--beta");
   expect_refusal("topick train als --likes likes.csv -o likes.csv", "overwrite an input");
+  expect_refusal("topick train als --likes - -o likes.csv < likes.csv", "overwrite an input");
   expect_refusal("topick train als --likes likes.csv -o no/folder/m", "cannot write");
   expect_refusal("topick train als --likes missing.csv -o m", "missing.csv");
   expect_refusal("topick train als --likes likes.csv --device cuda:999 -o m",

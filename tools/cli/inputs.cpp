@@ -154,6 +154,7 @@ void DataFiles::refuse_to_overwrite(const std::filesystem::path& output) const {
   std::vector<std::filesystem::path> inputs = text.files();
   inputs.insert(inputs.end(), {likes.path, ratings, documents.path, documents.vocabulary, titles});
   for (std::filesystem::path input : inputs) {
+    if (input == "-") input = "/dev/stdin";
     std::error_code absent;
     // A path may lead into an archive.
     while (!exists(input, absent) && input.has_relative_path()) input = input.parent_path();
