@@ -142,9 +142,17 @@ inline LikesColumns guess_likes_columns(const LineReader& lines, const Layout& l
     spare.erase(spare.begin());
     return column;
   };
+  const int leftmost = spare.empty() ? 0 : spare.front();
   LikesColumns columns{user ? *user : take_spare(), item ? *item : take_spare()};
 
   const auto holds_times = [&](int column) { return layout.all_in_column(column, is_time); };
+  // The first of several unknown columns often names the row: `review_id,user_id,business_id`.
+  if (user.has_value() != item.has_value() && !std::ranges::all_of(spare, holds_times) &&
+      (columns.item != columns.user + 1 || plain_name(layout.header[leftmost]) == "id")) {
+    lines.fail_file(
+        fmt::format("no column is called {}; choose among {} with --columns user,item[,value]",
+                    user ? "item" : "user", fmt::join(layout.header, ", ")));
+  }
   // Beside named columns, an unknown one may be anything. Among unnamed ones, the third is the
   // value.
   if (!value && !user && !item && !spare.empty() && !holds_times(spare[0]) &&

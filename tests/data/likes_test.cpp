@@ -48,6 +48,13 @@ TEST_F(ReadLikes, SeesAHeaderOfUnknownNamesAboveNumbers) {
   EXPECT_EQ(read("who,what,much\n1,2,3\n4,5,6\n"), "1: 2*3 | 4: 5*6");
 }
 
+TEST_F(ReadLikes, AsksWhenSeveralColumnsMayHoldTheIds) {
+  EXPECT_THAT(read("review_id,user_id,business_id\nr1,a,x\n"), HasSubstr("called item; choose"));
+  EXPECT_THAT(read("id,movie_id,critic\n1,x,a\n"), HasSubstr("called user; choose"));
+  EXPECT_EQ(read("user_id,anime_id,note\na,x,fine\n"), "a: x");
+  EXPECT_EQ(read("anime_id,user_id,rating\nx,a,2\n"), "a: x*2");
+}
+
 TEST_F(ReadLikes, AddsWeightsAndSkipsZeros) {
   EXPECT_EQ(read("plays;user;item\n2;a;x\n0;b;z\n1,5;a;x\n1e1;a;y\n"), "a: x*3.5 y*10");
   EXPECT_THAT(noted_, HasSubstr("skipped 1 row of weight 0"));
