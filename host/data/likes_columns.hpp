@@ -27,6 +27,10 @@ constexpr std::string_view kWeightNames =
     "score rating";
 constexpr std::string_view kRatingNames =
     "rating ratings stars score bookrating overall rate grade";
+/// Those that no id is spelled like, so that one of them makes a header.
+constexpr std::string_view kSureNames =
+    "user userid customerid visitorid memberid reviewerid readerid item itemid movieid artistid "
+    "bookid productid songid trackid articleid docid weight rating";
 constexpr std::string_view kTimeNames = "timestamp time date datetime ts createdat";
 
 struct LikesColumns {
@@ -46,7 +50,7 @@ inline Layout find_likes_layout(LineReader& lines, const LikesFile& file) {
     const bool has_item = find_column(row, kItemNames).has_value();
     const int names = has_user + has_item + find_column(row, kWeightNames).has_value();
     // `alice,book` is a like, and so is `bob,book,count`.
-    return (has_user && has_item) || find_column(row, "user userid item itemid weight") ? names : 0;
+    return (has_user && has_item) || find_column(row, kSureNames) ? names : 0;
   };
   return find_layout(lines, {.names_in = names_in, .id_columns = 2, .default_separator = ' '});
 }

@@ -21,6 +21,8 @@ TEST_F(ReadLikes, GivesOneResultForEverySpelling) {
            "a,x,1362084991\nb,y,1362084992\na,y,1362084993\n",
            "a,x,2020-01-02\nb,y,2020-01-03\na,y,2020-01-04\n",
            "# Exported\n# From\tTo\na\tx\nb\ty\na\ty\n",
+           "customer_id,product_name\na,x\nb,y\na,y\n",
+           "Name,Movie,Rating\na,x,1\nb,y,1\na,y,1\n",
            "user item\na x\nb y\na y\n",
            "sep=;\na;x\nb;y\na;y\n",
            "user|item\na|x\nb|y\na|y\n",
