@@ -96,6 +96,16 @@ inline std::string genres_in(const TableReader& row) {
   return genres;
 }
 
+/// Whether a row's first field is a sentence and longer than all the others, as in `review,stars`.
+inline bool opens_with_prose(const Row& row) {
+  constexpr std::size_t kLeastBytes = 40;
+  const std::string& first = row[0];
+  return first.size() >= kLeastBytes &&
+         std::ranges::any_of(first, [](char c) { return c == ' ' || (c & 0x80) != 0; }) &&
+         std::all_of(row.begin() + 1, row.end(),
+                     [&](const std::string& other) { return other.size() < first.size(); });
+}
+
 /// Leaves `text` empty if nothing tells which of several columns it is.
 inline DocumentColumns choose_document_columns(const LineReader& lines, const Layout& layout,
                                                const DocumentsFile& file) {

@@ -267,6 +267,14 @@ DocumentNames read_texts(DocumentsSource& source, const TakeText& take, const No
     return {};
   }
   const DocumentColumns columns = choose_document_columns(lines, source.layout, source.file);
+  const bool guesses_id = columns.id == 0 && columns.title != 0 && source.file.id_column.empty() &&
+                          !find_column(source.layout.header, kIdNames);
+  if (guesses_id && source.file.text_columns.empty() &&
+      holds_for_most(source.layout.sample, opens_with_prose)) {
+    lines.fail_file(
+        "the first column looks like text, not ids; name the text with --text-columns, or pass "
+        "--id-column 1");
+  }
   if (columns.text.empty()) {
     lines.fail_file(
         fmt::format("no column is called title or text; choose among {} with --text-columns",

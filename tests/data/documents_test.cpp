@@ -34,6 +34,13 @@ TEST_F(ReadDocuments, NumbersRowsThatHaveNoId) {
   EXPECT_EQ(corpus_.labels, (Labels{"5", "5"}));
 }
 
+TEST_F(ReadDocuments, AsksWhenTheFirstColumnLooksLikeText) {
+  const char* table = "tea tea tea tea tea tea tea tea tea tea cup\toak\n";
+  EXPECT_THAT(read(table), HasSubstr("looks like text"));
+  EXPECT_EQ(read(table, {.text_columns = {"1"}}), "0: tea*10 cup");
+  EXPECT_THAT(read(table, {.id_column = "1"}), testing::EndsWith("cup: oak"));
+}
+
 TEST_F(ReadDocuments, TakesTheColumnsAskedFor) {
   const char* table = "code,title,Notes\n1,Tea,cup\n2,Oak,elm\n";
   EXPECT_EQ(read(table, {.id_column = "title", .text_columns = {"notes"}}), "Tea: cup | Oak: elm");
