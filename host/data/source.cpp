@@ -54,6 +54,8 @@ DocumentsFormat marked_format(LineReader& lines, const DocumentsFile& file) {
   if (is_matrix_market(lines) || looks_like_uci(lines)) return kMatrix;
   if (has_extension(lines.name(), ".svmlight .svm .libsvm")) return kSvmLight;
   const Sample sample = lines.sample();
+  if (sample[0] == "#doc source pos typeindex type topic")
+    lines.fail_file("this is MALLET's state; make a model of it with 'topick import'");
   if (!file.vocabulary.empty() || has_pairs(sample)) return kLdaC;
   if (has_extension(lines.name(), ".conllu") || has_conllu_comments(sample)) return kConllU;
   return has_extension(lines.name(), ".mallet") ? kMallet : kDetect;

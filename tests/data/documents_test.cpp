@@ -189,6 +189,11 @@ TEST_F(ReadDocuments, ReadsMalletsLines) {
   }
 }
 
+TEST_F(ReadDocuments, SendsMalletsStateToImport) {
+  EXPECT_THAT(read("#doc source pos typeindex type topic\n#alpha : 1\n#beta : 1\n0 NA 0 0 tea 0\n"),
+              HasSubstr("topick import"));
+}
+
 TEST_F(ReadDocuments, AsksWhenTheFirstLineCountsTheOthers) {
   EXPECT_THAT(read("2\ntea\noak\n"), HasSubstr("--docs-format gibbslda"));
   EXPECT_EQ(read("2\ntea\noak\n\n", {.format = DocumentsFormat::kGibbsLda}), "0: tea | 1: oak");
