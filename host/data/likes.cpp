@@ -129,6 +129,10 @@ void gather(Input& input, const LikesFile& file, Value kind, bool wants_times, P
     refuse_columns();
     return take_matrix(read_text_matrix(lines, kind, notes), pairs);
   }
+  if (file.format == kDetect && looks_like_uci(lines)) {
+    lines.fail_file(
+        "three lone numbers may open a matrix; pass --likes-format uci or --likes-format lists");
+  }
   const Layout layout = find_likes_layout(lines, file);
   const bool may_be_lists = kind == Value::kWeight && !layout.is_json && file.columns.empty();
   if (may_be_lists &&

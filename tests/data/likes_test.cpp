@@ -88,6 +88,12 @@ TEST_F(ReadLikes, AsksWhenTriplesMayBeLists) {
   EXPECT_EQ(read("user,items\n7,2 3\n8,2 4\n9,5\n"), "7: 2 3 | 8: 2 4 | 9: 5");
 }
 
+TEST_F(ReadLikes, AsksWhenListsMayBeUci) {
+  const char* docword = "2\n3\n2\n1 3 4\n2 1 1\n";
+  EXPECT_THAT(read(docword), HasSubstr("--likes-format uci"));
+  EXPECT_EQ(read(docword, LikesFormat::kMatrix), "0: 2*4 | 1: 0");
+}
+
 TEST_F(ReadLikes, ReadsLinesThatStartWithTheirLength) {
   EXPECT_EQ(read("2 0 2\n0\n1 2"), "0: 0 2 | 2: 2");
   EXPECT_EQ(read("1 5\n1 6\n", LikesFormat::kLists), "0: 5 | 1: 6");
