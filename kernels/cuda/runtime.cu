@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <array>
 #include <cstdlib>
+#include <mutex>
 #include <string>
 
 #include "backend/cuda_module.hpp"
@@ -65,11 +66,20 @@ class Fence {
   Owned<cudaEvent_t, cudaEventDestroy> event_;
 };
 
+// cublasDestroy waits for the whole card, which spoils a graph that another thread is recording.
+std::mutex recording;
+
+void destroy_blas(cublasHandle_t blas) {
+  const std::scoped_lock lock(recording);
+  cublasDestroy(blas);
+}
+
 class CardGraph final : public Graph {
  public:
   CardGraph(Runtime& runtime, const std::function<void()>& work) : runtime_(runtime) {
     const cudaStream_t stream = runtime.queue().stream;
     Owned<cudaGraph_t, cudaGraphDestroy> graph;
+    const std::scoped_lock lock(recording);
     // Relaxed, so that other threads may go on using their own cards and streams.
     check(cudaStreamBeginCapture(stream, cudaStreamCaptureModeRelaxed));
     try {
@@ -241,7 +251,7 @@ class CardRuntime final : public Runtime {
   std::array<Pinned, 2> pinned_;
   std::size_t pieces_ = 0;
   Owned<void*, cudaFree> blas_memory_;
-  Owned<cublasHandle_t, cublasDestroy> blas_;
+  Owned<cublasHandle_t, destroy_blas> blas_;
 };
 
 int count_cards() {
