@@ -98,7 +98,12 @@ Device device_for(std::string_view request, const Job& job) {
                                              estimate(on_cpu), estimate(on_card))};
   }
   try {
-    return {cuda_module().open_card(0),
+    constexpr double kMargin = 1.25;  // The job's bytes are a lower bound.
+    std::shared_ptr<Backend> card = cuda_module().open_card(0);
+    if (kMargin * job.card_bytes > static_cast<double>(card->free_bytes().value_or(SIZE_MAX))) {
+      return {cpu::make_backend(), fmt::format("{} has too little free memory", card->name())};
+    }
+    return {std::move(card),
             fmt::format("it should take {}, and the CPU {}", estimate(on_card), estimate(on_cpu))};
   } catch (const Error& failure) {
     return {cpu::make_backend(), failure.what()};

@@ -7,6 +7,7 @@
 
 #include "core/tensor_names.hpp"
 #include "models/common.hpp"
+#include "models/model_spec.hpp"
 
 namespace topick {
 namespace {
@@ -75,7 +76,12 @@ Job job_of(std::string_view name, const Sizes& sizes, const Options& options) {
 Job training_job(std::string_view name, const Dataset& data, const Options& options) {
   Sizes sizes;
   sizes.add(data);
-  return job_of(name, sizes, check_options(model_info(name).options, options));
+  const ModelSpec& spec = model_spec(name);
+  spec.inputs_from(data.inputs());
+  const Options checked = check_options(spec.options, options);
+  Job job = job_of(name, sizes, checked);
+  job.card_bytes = spec.footprint(data, checked).card;
+  return job;
 }
 
 Job updating_job(const Model& model, const Dataset& added, std::optional<std::int64_t> iterations) {

@@ -1,6 +1,7 @@
 // Choosing the device that will finish first, without loading a driver to find out.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <future>
 #include <optional>
@@ -18,11 +19,15 @@ struct Job {
   double operations = 0;  ///< multiply-adds, or their worth in a CPU thread's time
   /// What even the widest card would take, over steps that must follow one another.
   double least_card_seconds = 0;
+  double card_bytes = 0;  ///< the least that a card would have to hold
 
   Job operator+(const Job& other) const {
-    return {operations + other.operations, least_card_seconds + other.least_card_seconds};
+    return {operations + other.operations, least_card_seconds + other.least_card_seconds,
+            std::max(card_bytes, other.card_bytes)};
   }
-  Job operator*(double times) const { return {times * operations, times * least_card_seconds}; }
+  Job operator*(double times) const {
+    return {times * operations, times * least_card_seconds, card_bytes};
+  }
 };
 
 /// Of `train` and `update` with these arguments.
@@ -30,8 +35,8 @@ Job training_job(std::string_view name, const Dataset& data, const Options& opti
 Job updating_job(const Model& model, const Dataset& added,
                  std::optional<std::int64_t> iterations = std::nullopt);
 
-/// As `Device(request)`, but "auto" takes a card only if that should finish before the CPU's
-/// threads do, its start included.
+/// As `Device(request)`, but "auto" takes a card only if that has room, and should finish before
+/// the CPU's threads do, its start included.
 Device device_for(std::string_view request, const Job& job);
 
 /// Starts the card that `request` names on another thread, so that it is ready when files of
