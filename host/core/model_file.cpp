@@ -21,7 +21,8 @@ namespace {
 
 static_assert(std::endian::native == std::endian::little, "tensors are mapped as they are");
 
-constexpr int kVersion = 1;
+// Version 2 has more text settings, which a reader of version 1 would pass over in silence.
+constexpr std::array<std::string_view, 2> kVersions{"1", "2"};
 constexpr auto kMetadata = "__metadata__";
 constexpr auto kChecksum = "checksum";
 constexpr std::uint64_t kMostHeaderBytes = 100'000'000;  // safetensors' own limit
@@ -120,9 +121,11 @@ ModelParts read_parts(const std::filesystem::path& path) {
   const Json& metadata = header.at(kMetadata);
   require(metadata.at("format") == "topick" && header_size % kWord == 0,
           "another program wrote it");
-  if (const std::string version = metadata.at("version"); version != std::to_string(kVersion)) {
-    throw InputError(fmt::format("{} has format version {}, and this topick reads {}: upgrade it",
-                                 path.string(), version, kVersion));
+  if (const std::string version = metadata.at("version");
+      std::ranges::count(kVersions, version) == 0) {
+    throw InputError(
+        fmt::format("{} has format version {}, and this topick reads up to {}: upgrade it",
+                    path.string(), version, kVersions.back()));
   }
   const std::span<const std::byte> data = bytes.subspan(kWord + header_size);
   const std::uint64_t data_size = header.at(kChecksum).at("data_offsets").at(1);
@@ -159,7 +162,7 @@ Model Model::load(const std::filesystem::path& path) {
 void Model::save(const std::filesystem::path& path) const {
   Json header{{kMetadata,
                {{"format", "topick"},
-                {"version", std::to_string(kVersion)},
+                {"version", kVersions.back()},
                 {"model", kind()},
                 {"options", as_json(options()).dump()},
                 {"text", as_json(parts_->text).dump()}}}};

@@ -124,12 +124,45 @@ inline bool is_likes_table(LineReader& lines, const Layout& layout) {
                   most));
 }
 
+/// `user,m1,m2,m3`: a row for each user, and a short number or nothing in all other columns.
+inline bool has_a_column_for_each_item(const Layout& layout, int user) {
+  const auto is_mark = [](std::string_view field) {
+    return field.empty() || (field.size() <= 3 && to_number<double>(field));
+  };
+  const auto holds_marks = [&](int column) {
+    return column == user || layout.all_in_column(column, is_mark);
+  };
+  const auto user_in = [&](int row) {
+    return user < std::ssize(layout.sample[row]) ? layout.sample[row][user] : std::string_view();
+  };
+  return layout.width > 3 && std::ranges::all_of(std::views::iota(0, layout.width), holds_marks) &&
+         count_distinct(std::ssize(layout.sample), user_in) == std::ssize(layout.sample);
+}
+
+/// Shapes that would pass for pairs, and give nonsense.
+inline void refuse_other_shapes(const LineReader& lines, const Layout& layout, int user) {
+  const auto is_one = [](std::string_view field) {
+    return field.find_first_of(" ,;|") == field.npos;
+  };
+  const std::optional<int> list = find_column(layout.header, "items itemids");
+  const bool has_lists = list && !layout.all_in_column(*list, is_one);
+  if (!has_lists &&
+      (find_column(layout.header, kWeightNames) || !has_a_column_for_each_item(layout, user)))
+    return;
+  lines.fail_file(
+      fmt::format("the table seems to have {}; write a row for each user and item, or pass "
+                  "--columns if it has that",
+                  has_lists ? "a list of items in a row" : "a column for each item"));
+}
+
 inline LikesColumns guess_likes_columns(const LineReader& lines, const Layout& layout, Value kind) {
   const std::optional<int> user = find_column(layout.header, kUserNames);
   const std::optional<int> item = find_column(layout.header, kItemNames);
   std::optional<int> time = find_column(layout.header, kTimeNames);
   std::optional<int> value = find_column(layout.header, kRatingNames);
   if (kind != Value::kRating || !value) value = find_column(layout.header, kWeightNames);
+
+  if (user && !item) refuse_other_shapes(lines, layout, *user);
 
   std::vector<int> spare;
   for (int column = 0; column < layout.width; ++column) {

@@ -45,6 +45,20 @@ struct Shapes {
   }
 };
 
+/// LDA-C's `2 0:3 4:1`, as in a mult.dat.
+bool are_bags(const std::vector<Row>& rows) {
+  const auto is_pair = [](std::string_view field) {
+    return take_digits(field) >= 0 && field.starts_with(':') && is_digits(field.substr(1));
+  };
+  return std::ranges::all_of(rows,
+                             [&](const Row& row) {
+                               return !row.empty() &&
+                                      to_number<std::size_t>(row[0]) == row.size() - 1 &&
+                                      std::all_of(row.begin() + 1, row.end(), is_pair);
+                             }) &&
+         std::ranges::any_of(rows, [](const Row& row) { return row.size() > 1; });
+}
+
 struct Part {
   Labels heads;
   Entries entries;  ///< lines x items
@@ -89,6 +103,10 @@ Part read_part(LineReader& lines, char separator, bool in_a_column, const IdInde
 
 void read_lists(LineReader& lines, const Layout& layout, LikesFormat format, PairEntries& pairs,
                 const Notes& notes) {
+  if (format == LikesFormat::kDetect && are_bags(layout.sample)) {
+    lines.fail_file(
+        "these are bags of words, for --docs; pass --likes-format ctr if ids hold colons");
+  }
   skip_lines_above(lines, layout, notes);
   if (find_column(layout.header, kUserNames)) lines.next_filled();
   // Pairs that are said to be lists have the items in the second field.

@@ -65,7 +65,7 @@ TEST_F(ModelFile, AnyChangedByteOrCutIsRefused) {
 
 TEST_F(ModelFile, ANewerVersionIsNamed) {
   std::string bytes = scratch_.read("model.topick");
-  bytes.replace(bytes.find(R"("version":"1")"), 13, R"("version":"9")");
+  bytes.replace(bytes.find(R"("version":"2")"), 13, R"("version":"9")");
   EXPECT_THAT([&] { Model::load(scratch_.write("newer", bytes)); },
               ThrowsMessage<InputError>(HasSubstr("format version 9")));
 }

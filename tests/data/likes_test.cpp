@@ -57,6 +57,15 @@ TEST_F(ReadLikes, AsksWhenSeveralColumnsMayHoldTheIds) {
   EXPECT_EQ(read("anime_id,user_id,rating\nx,a,2\n"), "a: x*2");
 }
 
+TEST_F(ReadLikes, RefusesOtherShapesThatWouldPassForPairs) {
+  EXPECT_THAT(read("userId,m1,m2,m3\na,5,,3.5\nb,1,2,\n"), HasSubstr("a column for each item"));
+  EXPECT_EQ(read("user,anime,day,hour\na,5,1,3\na,1,2,4\n"), "a: 5 1");
+  EXPECT_THAT(read("user,items\na,\"x,y\"\nb,z\n"), HasSubstr("a list of items in a row"));
+  EXPECT_EQ(read("user,items\na,x\n"), "a: x");
+  EXPECT_THAT(read("2 0:3 4:1\n0\n1 2:5\n"), HasSubstr("bags of words"));
+  EXPECT_EQ(read("1 2:5\n", LikesFormat::kCountedLists), "0: 2:5");
+}
+
 TEST_F(ReadLikes, AddsWeightsAndSkipsZeros) {
   EXPECT_EQ(read("plays;user;item\n2;a;x\n0;b;z\n1,5;a;x\n1e1;a;y\n"), "a: x*3.5 y*10");
   EXPECT_THAT(noted_, HasSubstr("skipped 1 row of weight 0"));
