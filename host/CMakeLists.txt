@@ -4,9 +4,9 @@
 # What host arithmetic is built with. Loops with square roots and comparisons vectorise only if
 # they need not set errno or trap.
 add_library(topick_host_maths INTERFACE)
-target_link_libraries(topick_host_maths INTERFACE Eigen3::Eigen PkgConfig::Highway PkgConfig::OpenBLAS)
+target_link_libraries(topick_host_maths INTERFACE Eigen3::Eigen PkgConfig::Highway)
 target_compile_definitions(topick_host_maths INTERFACE
-  EIGEN_USE_BLAS EIGEN_DONT_PARALLELIZE "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128)")
+  EIGEN_DONT_PARALLELIZE "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128)")
 target_compile_options(topick_host_maths INTERFACE -fno-math-errno -fno-trapping-math)
 
 add_subdirectory(core)

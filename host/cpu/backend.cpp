@@ -36,8 +36,6 @@ const RowGroups& groups_of(const DeviceSparse& sparse) {
 
 class CpuBackend final : public Backend {
  public:
-  CpuBackend() { use_serial_blas(); }
-
   std::string name() const override {
     const int threads = omp_get_max_threads();
     return fmt::format("cpu ({} thread{})", threads, threads == 1 ? "" : "s");

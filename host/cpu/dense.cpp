@@ -6,9 +6,6 @@
 #include "core/parallel.hpp"
 #include "topick/error.hpp"
 
-// OpenBLAS's headers redeclare, with other types, what Eigen has declared.
-extern "C" void openblas_set_num_threads(int threads);
-
 namespace topick::cpu {
 namespace {
 
@@ -23,8 +20,6 @@ auto map(MatrixView matrix) {
 }
 
 }  // namespace
-
-void use_serial_blas() { openblas_set_num_threads(1); }
 
 Matrix gram(DeviceRows rows) {
   constexpr std::int64_t kMostBands = 64;

@@ -1,15 +1,10 @@
-// Dense algebra, by Eigen on OpenBLAS. Eigen is slow to compile, so it stays behind these calls.
-// Each product runs on the calling thread alone: a threaded BLAS would round differently for each
-// thread count.
+// Dense algebra. Eigen is slow to compile, so it stays behind these calls.
 #pragma once
 
 #include "cpu/triangles.hpp"
 #include "topick/matrix.hpp"
 
 namespace topick::cpu {
-
-/// Keeps OpenBLAS from starting threads of its own.
-void use_serial_blas();
 
 /// Uses all threads.
 Matrix gram(DeviceRows rows);

@@ -101,7 +101,7 @@ class EaseScoring final : public Scoring {
   SparseRows by_user_, by_item_;
 };
 
-/// The matrix and its inverse, and the likes both ways.
+/// The model, and the likes both ways.
 Footprint footprint(const Dataset& data, const Options& options) {
   const SparseView likes = data.likes->by_user;
   const double size = std::min(likes.rows(), likes.columns);
@@ -109,8 +109,9 @@ Footprint footprint(const Dataset& data, const Options& options) {
     throw InputError(fmt::format(
         "ease inverts a dense matrix, and needs at most {} users or items; use hybrid", kMostSize));
   }
-  const double model = footprint_of_data(data, options).model + sizeof(float) * size * size;
-  return {model, 2 * model};
+  const double entries = footprint_of_data(data, options).model;
+  const double model = entries + sizeof(float) * size * size;
+  return {.model = model, .cpu = model + 2 * entries};
 }
 
 std::unique_ptr<Trainer> make_trainer(const TrainingContext& context, Options& options) {
