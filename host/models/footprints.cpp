@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "backend/gibbs_designs.hpp"
 #include "models/common.hpp"
 
 namespace topick {
@@ -40,25 +39,21 @@ double rank_of(const Options& options, std::int32_t documents) {
 
 /// The sums of its samples are left out: their size follows from how the topics fall.
 Footprint sampler_of(Shape bags, double tokens, double topics) {
-  constexpr double kToken = 12;
-  constexpr double kDenseToken = 4;  // with the topic that it starts from
-  const double table = kFloat * bags.columns * topics;
-  const bool is_dense = cpu_samples_densely(bags.columns, topics, tokens);
-  return {.cpu = is_dense ? kDenseToken * tokens + table : kToken * tokens,
-          .card = kToken * tokens + table};
+  constexpr double kMostDenseTopics = 256, kTopic = sizeof(Topic);
+  constexpr double kDenseToken = 2 * kTopic, kSparseToken = 12, kCardToken = 12;
+  return {.cpu = (topics <= kMostDenseTopics ? kDenseToken : kSparseToken) * tokens,
+          .card = kCardToken * tokens + kFloat * bags.columns * topics,
+          .checkpoint = kTopic * tokens};
 }
 
 double tokens_of(const Dataset& data) {
   return static_cast<double>(token_offsets(data.documents->bags).back());
 }
 
-/// The model is copied out while the device still holds `working`.
-Footprint with_model(double working, double model) { return {model, working + model, working}; }
-
 }  // namespace
 
 Footprint footprint_of_data(const Dataset& data, const Options& /*options*/) {
-  return with_model(0, pairs_of(data).bytes());
+  return {.model = pairs_of(data).bytes(), .cpu = pairs_of(data).bytes()};
 }
 
 Footprint footprint_of_lda(const Dataset& data, const Options& options) {
@@ -70,26 +65,26 @@ Footprint footprint_of_lda(const Dataset& data, const Options& options) {
   return need;
 }
 
+// The CPU borrows the likes, and frees their transpose before it copies the model out.
 Footprint footprint_of_als(const Dataset& data, const Options& options) {
   const Shape likes = pairs_of(data);
   const double vectors = likes.vector_bytes(rank_of(options, 0));
-  // The CPU borrows the likes, and frees their transpose before it copies the model out.
   const double model = likes.bytes() + vectors;
-  return {.model = model, .cpu = model, .card = model + likes.bytes()};
+  return {.model = model, .cpu = model, .card = model + likes.bytes(), .checkpoint = vectors};
 }
 
 Footprint footprint_of_ctr(const Dataset& data, const Options& options) {
   const Shape pairs = pairs_of(data), bags(data.documents->bags);
   const double rank = rank_of(options, data.documents->ids.size());
-  const double sparse = pairs.bytes() + bags.bytes();
   const double dense = pairs.vector_bytes(rank) + bags.vector_bytes(rank);
-  const double counts = kFloat * rank * bags.rows;
-  const double text = 2 * bags.bytes() + dense + counts;
-  const Footprint own{.model = sparse + dense,
-                      .cpu = std::max(sparse + dense, text + pairs.bytes() / 2),
-                      .card = text + 2 * pairs.bytes()};
+  const double model = pairs.bytes() + bags.bytes() + dense;
+  const double copies_of_topics = bags.vector_bytes(rank);
+  const double sweeping = 2 * bags.bytes() + dense + kFloat * rank * bags.rows;
   const Footprint start = sampler_of(bags, tokens_of(data), rank);
-  return {own.model, std::max(own.cpu, start.cpu), std::max(own.card, start.card)};
+  return {.model = model,
+          .cpu = std::max({start.cpu, sweeping + pairs.bytes() / 2, model + copies_of_topics}),
+          .card = std::max(start.card, sweeping + 2 * pairs.bytes()),
+          .checkpoint = dense};
 }
 
 Footprint footprint_of_hybrid(const Dataset& data, const Options& options) {
@@ -98,12 +93,15 @@ Footprint footprint_of_hybrid(const Dataset& data, const Options& options) {
       data, options.has("topics") ? options : check_options(model_info("als").options, {}));
 }
 
+// The start or the result is held beside the solver's vectors. A card's items have half precision.
 Footprint footprint_of_sgd(const Dataset& data, const Options& options) {
   const Shape pairs = pairs_of(data);
-  const double vectors = pairs.vector_bytes(rank_of(options, 0));
-  Footprint need = with_model(pairs.bytes() + vectors, pairs.bytes() + vectors);
-  need.card -= kFloat / 2 * rank_of(options, 0) * pairs.columns;  // Items have half precision.
-  return need;
+  const double rank = rank_of(options, 0), vectors = pairs.vector_bytes(rank);
+  const double model = pairs.bytes() + vectors;
+  return {.model = model,
+          .cpu = model + vectors,
+          .card = model - kFloat / 2 * rank * pairs.columns,
+          .checkpoint = vectors};
 }
 
 }  // namespace topick

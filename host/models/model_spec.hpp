@@ -54,9 +54,10 @@ struct TrainingContext {
 
 /// The bytes that training will take, beyond the data set's own. None may be an overestimate.
 struct Footprint {
-  double model = 0;  ///< in memory at the end, and then in the file
-  double cpu = 0;    ///< the peak when the CPU trains, with the model
-  double card = 0;   ///< the peak in a card's memory
+  double model = 0;       ///< in memory at the end, and then in the file
+  double cpu = 0;         ///< the peak when the CPU trains, with the model
+  double card = 0;        ///< the peak in a card's memory
+  double checkpoint = 0;  ///< on the host besides, while one is being saved
 };
 
 /// Of a model that is little more than a copy of its data.

@@ -92,7 +92,7 @@ Options digests_of(const Dataset& data, const Model* start) {
   return digests;
 }
 
-std::string differences(const Job& saved, const Job& wanted) {
+std::string differences(const Recipe& saved, const Recipe& wanted) {
   if (saved.model != wanted.model)
     return fmt::format("the model was {} and is now {}", saved.model, wanted.model);
 
@@ -127,8 +127,8 @@ Checkpoint Checkpoint::load(const std::filesystem::path& path) {
                     path.string(), header.integer("version"), kVersion));
   }
   Checkpoint checkpoint{
-      .job = {shown(header, "model"), parts_under("option/", file.parts()).options,
-              parts_under("data/", file.parts()).options},
+      .recipe = {shown(header, "model"), parts_under("option/", file.parts()).options,
+                 parts_under("data/", file.parts()).options},
       .device = shown(header, "device"),
       .seconds = header.real("seconds"),
       .stage = shown(header, "stage"),
@@ -147,14 +147,14 @@ Checkpoint Checkpoint::load(const std::filesystem::path& path) {
 void Checkpoint::save(const std::filesystem::path& path) const {
   ModelParts file{kKind,
                   {{"version", kVersion},
-                   {"model", job.model},
+                   {"model", recipe.model},
                    {"device", device},
                    {"seconds", seconds},
                    {"stage", stage},
                    {"steps_done", steps_done},
                    {"stage_seconds", stage_seconds}}};
-  put_under("option/", {.options = job.options}, file);
-  put_under("data/", {.options = job.digests}, file);
+  put_under("option/", {.options = recipe.options}, file);
+  put_under("data/", {.options = recipe.digests}, file);
   put_under("state/", state, file);
   for (const auto& [name, result] : results) {
     file.options.set("done/" + name, result.kind);

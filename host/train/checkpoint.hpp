@@ -10,7 +10,7 @@
 namespace topick {
 
 /// What a run's result depends on.
-struct Job {
+struct Recipe {
   std::string model;
   Options options;  ///< checked, but without those that are chosen from the data
   Options digests;  ///< of each part of the data
@@ -21,7 +21,7 @@ Options digests_of(const Dataset& data, const Model* start);
 
 /// How `wanted` differs from `saved`, in words; empty if it does not. Digests count only if
 /// `wanted` has some.
-std::string differences(const Job& saved, const Job& wanted);
+std::string differences(const Recipe& saved, const Recipe& wanted);
 
 struct Checkpoint {
   /// Throws InputError if the file is damaged, newer, or no checkpoint.
@@ -29,7 +29,7 @@ struct Checkpoint {
   /// Replaces the file whole or not at all.
   void save(const std::filesystem::path& path) const;
 
-  Job job;
+  Recipe recipe;
   std::string device;
   double seconds = 0;  ///< of training, in all its runs
   /// The parts of the training that are done, by names such as "factors".

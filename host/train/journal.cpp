@@ -48,7 +48,7 @@ Journal::Journal(RunSettings settings, Notes notes)
     remove_drafts_of(path);
     check_writable(path);
   }
-  if (settings_.checks_room) require_disk_for(kLeastFileBytes);
+  require_disk_for(kLeastFileBytes);
   if (settings_.start != Start::kNew || settings_.saves_checkpoints) read_checkpoint();
 }
 
@@ -86,6 +86,7 @@ void Journal::read_checkpoint() {
 }
 
 void Journal::require_disk_for(double bytes) const {
+  if (!settings_.checks_room) return;
   std::error_code absent;
   const std::uintmax_t freed = fs::file_size(settings_.checkpoint, absent);
   require_disk(settings_.output, bytes, absent ? 0 : static_cast<double>(freed));
@@ -96,13 +97,15 @@ void Journal::refuse(const std::string& why) const {
                                settings_.checkpoint.string(), why));
 }
 
-void Journal::check(const Job& job) const {
+void Journal::check(const Recipe& recipe) const {
   if (!waits_) return;
-  if (const std::string found = differences(checkpoint_.job, job); !found.empty()) refuse(found);
+  if (const std::string found = differences(checkpoint_.recipe, recipe); !found.empty())
+    refuse(found);
 }
 
-void Journal::begin(Job job, TrainingContext& context) {
-  check(job);
+void Journal::begin(Recipe recipe, const Footprint& need, TrainingContext& context) {
+  check(recipe);
+  require_disk_for(need.model);
   const std::string device = device_name(context.backend);
   if (!waits_) {
     discard();
@@ -113,11 +116,12 @@ void Journal::begin(Job job, TrainingContext& context) {
                          checkpoint_.device));
     }
   }
-  checkpoint_.job = std::move(job);
+  checkpoint_.recipe = std::move(recipe);
   checkpoint_.device = device;
   clock_ = Stopwatch(checkpoint_.seconds);
   due_ = clock_.seconds() + settings_.interval.value_or(kUsualInterval);
 
+  saving_bytes_ = settings_.checks_room ? need.checkpoint : 0;
   context_ = &context;
   context.once = std::bind_front(&Journal::once, this);
   context.resumes = std::bind_front(&Journal::resumes, this);
@@ -191,7 +195,9 @@ void Journal::between_steps(Trainer& trainer, Position position) {
 }
 
 void Journal::save(Trainer& trainer, Position position) {
-  Checkpoint next{checkpoint_.job,
+  // Under a container's limit, trying would get the whole run killed.
+  if (saving_bytes_ > 0 && saving_bytes_ > room_in_memory().bytes) throw std::bad_alloc();
+  Checkpoint next{checkpoint_.recipe,
                   checkpoint_.device,
                   clock_.seconds(),
                   checkpoint_.results,

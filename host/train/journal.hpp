@@ -26,12 +26,10 @@ class Journal {
   const RunSettings& settings() const { return settings_; }
   const Notes& notes() const { return notes_; }
 
-  /// Throws Error if the output's disk could not take so many bytes in the end.
-  void require_disk_for(double bytes) const;
-  /// Throws InputError if the run resumes a checkpoint of another job.
-  void check(const Job& job) const;
-  /// Checks the job, and gives the context its `once` and `resumes`.
-  void begin(Job job, TrainingContext& context);
+  /// Throws InputError if the run resumes a checkpoint of another recipe.
+  void check(const Recipe& recipe) const;
+  /// Checks the recipe and the disk, and gives the context its `once` and `resumes`.
+  void begin(Recipe recipe, const Footprint& need, TrainingContext& context);
   /// Restores the trainer if the checkpoint is of its stage.
   Position enter(Trainer& trainer);
   /// Saves a checkpoint if one is due, and throws Stopped if the run is asked to stop.
@@ -40,6 +38,7 @@ class Journal {
   void discard() const;
 
  private:
+  void require_disk_for(double bytes) const;
   void read_checkpoint();
   bool resumes(const std::string& stage) const;
   ModelParts once(const std::string& name, const TrainingContext::Work& work);
@@ -53,6 +52,7 @@ class Journal {
   /// As it was last read or saved. It has a state only while that waits for its stage.
   Checkpoint checkpoint_;
   bool waits_ = false;
+  double saving_bytes_ = 0;
   std::string scope_;  ///< the parts that training is within: "rehearsal/"
   Stopwatch clock_;
   double due_ = 0;

@@ -82,7 +82,7 @@ std::string remedy_for(const ModelInfo& model) {
 
 }  // namespace
 
-Room room_in_memory(const fs::path& root) {
+Room room_in_system(const fs::path& root) {
   const fs::path machine = root / "proc/meminfo", process = root / "proc/self/status";
   const double swap = kKibibyte * number_in(machine, "SwapFree:", 0);
   return std::ranges::min(
@@ -92,6 +92,12 @@ Room room_in_memory(const fs::path& root) {
        Room{limit_on(RLIMIT_DATA) - kKibibyte * number_in(process, "VmData:", 0),
             "under ulimit -d"}},
       {}, &Room::bytes);
+}
+
+Room room_in_memory() {
+  Room room = room_in_system("/");
+  room.bytes += static_cast<double>(mallinfo2().fordblks);  // freed, but still this process's
+  return room;
 }
 
 void require_memory(const ModelInfo& model, const Footprint& need, Backend& backend,
@@ -107,9 +113,7 @@ void require_memory(const ModelInfo& model, const Footprint& need, Backend& back
   const std::optional<std::size_t> on_card = backend.free_bytes();
   if (on_card)
     require(need.card, {static_cast<double>(*on_card), "on " + backend.name()}, "--device cpu");
-  Room host = room_in_memory();
-  host.bytes += static_cast<double>(mallinfo2().fordblks);  // freed, but still this process's
-  require(on_card ? need.model : need.cpu, host, "more memory");
+  require(on_card ? need.model : need.cpu, room_in_memory(), "more memory");
 }
 
 void require_disk(const fs::path& path, double bytes, double freed) {

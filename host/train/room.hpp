@@ -16,7 +16,9 @@ struct Room {
 
 /// The tightest of the machine's free memory, the control groups' limits and the process's own.
 /// It reads /proc and /sys under `root`.
-Room room_in_memory(const std::filesystem::path& root = "/");
+Room room_in_system(const std::filesystem::path& root);
+/// That of this system, and what the allocator holds free.
+Room room_in_memory();
 
 /// These throw Error, with the need and a remedy, if there is too little.
 void require_memory(const ModelInfo& model, const Footprint& need, Backend& backend,

@@ -49,14 +49,6 @@ void fit(Trainer& trainer, Backend& backend, const Observer& observer, Journal* 
   }
 }
 
-void check_room(const ModelSpec& spec, const TrainingContext& context, const Options& options,
-                const Journal* journal) {
-  const Footprint need = spec.footprint(context.data, options);
-  if (journal && !journal->settings().checks_room) return;
-  require_memory(spec, need, context.backend, context.notes);
-  if (journal) journal->require_disk_for(need.model);
-}
-
 }  // namespace
 
 ModelParts train_from(const Model* start, std::string_view name, const Dataset& data,
@@ -71,8 +63,10 @@ ModelParts train_from(const Model* start, std::string_view name, const Dataset& 
   TrainingContext context{data, backend, observer.notes,
                           [&](Trainer& trainer) { fit(trainer, backend, observer, journal); },
                           start};
-  check_room(spec, context, parts.options, journal);
-  if (journal) journal->begin({spec.name, parts.options, digests_of(data, start)}, context);
+  const Footprint need = spec.footprint(data, parts.options);
+  if (!journal || journal->settings().checks_room)
+    require_memory(spec, need, backend, observer.notes);
+  if (journal) journal->begin({spec.name, parts.options, digests_of(data, start)}, need, context);
   const std::unique_ptr<Trainer> trainer = spec.make_trainer(context, parts.options);
   context.fit(*trainer);
   trainer->snapshot(parts);

@@ -148,7 +148,7 @@ TEST_F(Runs, GoesOnFromAnotherDeviceAndWithoutANewerOption) {
   interrupt(2);
   Checkpoint saved = Checkpoint::load(checkpoint_);
   saved.device = "cuda:0";
-  saved.job.options = options_;
+  saved.recipe.options = options_;
   saved.save(checkpoint_);
   fit(Start::kResume);
   EXPECT_THAT(notes_, Contains(HasSubstr("began on cuda:0")));
@@ -218,7 +218,7 @@ TEST_F(Runs, AModelWhoseFolderIsGoneIsSavedElsewhere) {
     const std::string message = failure.what(), before = "saved as ";
     const std::size_t first = message.find(before) + before.size();
     const fs::path spare = message.substr(first, message.rfind(" instead") - first);
-    ASSERT_TRUE(bytes_of(Model::load(spare)) == bytes_of(train(model_, data_, options_, device_)));
+    ASSERT_TRUE(scratch_.read(spare.string()) == bytes_of(train(model_, data_, options_, device_)));
     fs::remove(spare);
     fs::remove(spare.parent_path());
   }
@@ -269,20 +269,20 @@ TEST(Room, IsTheTightestOfTheMachineAndItsGroups) {
     root.write(name.string(), text);
   };
   write("proc/meminfo", "MemTotal: 99 kB\nMemAvailable: 50 kB\nSwapFree: 10 kB\n");
-  EXPECT_EQ(room_in_memory(root.folder()).bytes, 60 * 1024);
+  EXPECT_EQ(room_in_system(root.folder()).bytes, 60 * 1024);
 
   write("proc/self/cgroup", "4:memory:/docker/1\n1:cpu:/\n0::/jobs/7\n");
   write("sys/fs/cgroup/jobs/7/memory.max", "max\n");
   write("sys/fs/cgroup/jobs/memory.max", "30000\n");
   write("sys/fs/cgroup/jobs/memory.swap.max", "500\n");
   write("sys/fs/cgroup/jobs/memory.stat", "anon 4000\nfile 25000\n");
-  EXPECT_EQ(room_in_memory(root.folder()).bytes, 26500);
+  EXPECT_EQ(room_in_system(root.folder()).bytes, 26500);
 
   // A container sees its own group at the top, under none of the path's names.
   write("sys/fs/cgroup/memory/memory.limit_in_bytes", "9000\n");
   write("sys/fs/cgroup/memory/memory.memsw.limit_in_bytes", "9000\n");
   write("sys/fs/cgroup/memory/memory.stat", "rss 1\ntotal_rss 2000\n");
-  EXPECT_EQ(room_in_memory(root.folder()).bytes, 7000);
+  EXPECT_EQ(room_in_system(root.folder()).bytes, 7000);
 }
 
 double resident_bytes(const std::string& key) {

@@ -101,7 +101,7 @@ TEST_F(Signals, KillsAtRandomMomentsLoseNothing) {
   const std::vector<std::string> jobs{
       "train hybrid --docs docs.csv --likes likes.csv --topics 3 --lda-iterations 4 --iterations 4",
       "train mf --ratings ratings.csv --factors 3 --iterations 5",
-      "train lda --likes /dev/stdin --topics 4 --iterations 21 <likes.csv",
+      "train lda --docs - --topics 4 --iterations 21 <docs.csv",
       "update base --likes likes.csv --iterations 10"};
 
   std::mt19937 random(1);
