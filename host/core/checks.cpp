@@ -59,12 +59,15 @@ bool is_well_formed(SparseView matrix) {
   return ordered;
 }
 
+bool has_word_counts(SparseView bags) {
+  return all_values(bags,
+                    [](float n) { return n >= 1 && n <= 0x1p24F && n == static_cast<int>(n); });
+}
+
 void check_bags(SparseView bags, std::int32_t words) {
   require(is_well_formed(bags), "the bags of words are not sorted, compressed rows");
   require(bags.columns == words, "the bags of words do not have a column for each word");
-  require(
-      all_values(bags, [](float n) { return n >= 1 && n <= 0x1p24F && n == static_cast<int>(n); }),
-      "word counts must be whole numbers from 1 to 16,777,216");
+  require(has_word_counts(bags), "word counts must be whole numbers from 1 to 16,777,216");
 }
 
 void check_dataset(const Dataset& data) {

@@ -126,7 +126,9 @@ SparseView Model::sparse(const std::string& name) const {
   const auto values = elements<float>(*parts_, name + ".values");
   tensor::require(columns.size() == 1, name);
   const SparseView view{columns[0], offsets_into(*parts_, name, indices.size()), indices, values};
-  checked_->require_once(name, [&] { return is_well_formed(view); });
+  checked_->require_once(name, [&] {
+    return is_well_formed(view) && (name != tensor::kBags || has_word_counts(view));
+  });
   return view;
 }
 

@@ -100,8 +100,10 @@ TEST_F(ModelFile, ALargeFileIsCheckedToItsEnd) {
 TEST_F(ModelFile, ViewsCheckTheStructure) {
   parts_.put("sparse", SparseRows{5, {0, 2}, {1, 5}, {2, 3}});
   parts_.put("items", Labels{"x"});
+  parts_.put("bags", SparseRows{5, {0, 1}, {1}, {0}});
   const Model model(parts_);
   EXPECT_THROW(model.sparse("sparse"), InputError);
+  EXPECT_THROW(model.sparse("bags"), InputError);
   EXPECT_THROW(model.matrix("ids"), InputError);
   EXPECT_THROW(Scorer{model}, InputError);
 }
