@@ -1,8 +1,11 @@
 #include "models/footprints.hpp"
 
 #include <algorithm>
+#include <numeric>
 
+#include "backend/gibbs_designs.hpp"
 #include "models/common.hpp"
+#include "models/hybrid/signals.hpp"
 
 namespace topick {
 namespace {
@@ -39,11 +42,23 @@ double rank_of(const Options& options, std::int32_t documents) {
 
 /// The sums of its samples are left out: their size follows from how the topics fall.
 Footprint sampler_of(Shape bags, double tokens, double topics) {
-  constexpr double kMostDenseTopics = 256, kTopic = sizeof(Topic);
-  constexpr double kDenseToken = 2 * kTopic, kSparseToken = 12, kCardToken = 12;
-  return {.cpu = (topics <= kMostDenseTopics ? kDenseToken : kSparseToken) * tokens,
-          .card = kCardToken * tokens + kFloat * bags.columns * topics,
+  constexpr double kTopic = sizeof(Topic), kSparseToken = 12, kCardToken = 12;
+  const double table = kFloat * bags.columns * topics;
+  const bool is_dense = cpu_samples_densely(bags.columns, topics, tokens);
+  return {.cpu = is_dense ? 2 * kTopic * tokens + table : kSparseToken * tokens,
+          .card = kCardToken * tokens + table,
           .checkpoint = kTopic * tokens};
+}
+
+/// An item has at least the other likes of any one of its users to choose its neighbours from.
+double neighbour_bytes(SparseView likes, std::int64_t neighbours) {
+  std::vector<std::int32_t> least(likes.columns);
+  for (std::int32_t user = 0; user < likes.rows(); ++user) {
+    const auto others = static_cast<std::int32_t>(std::min(likes.length(user) - 1, neighbours));
+    for (const std::int32_t item : likes.indices_of(user))
+      least[item] = std::max(least[item], others);
+  }
+  return kEntry * std::reduce(least.begin(), least.end(), 0.0);
 }
 
 double tokens_of(const Dataset& data) {
@@ -87,10 +102,27 @@ Footprint footprint_of_ctr(const Dataset& data, const Options& options) {
           .checkpoint = dense};
 }
 
+// The rehearsal trains on most of the likes again, while the first model is held.
 Footprint footprint_of_hybrid(const Dataset& data, const Options& options) {
-  if (data.documents) return footprint_of_ctr(data, options);
-  return footprint_of_als(
-      data, options.has("topics") ? options : check_options(model_info("als").options, {}));
+  constexpr double kLeastRehearsedShare = 0.7;
+  Footprint need = data.documents
+                       ? footprint_of_ctr(data, options)
+                       : footprint_of_als(data, options.has("topics")
+                                                    ? options
+                                                    : check_options(model_info("als").options, {}));
+  const double neighbours = neighbour_bytes(data.likes->by_user, hybrid::kNeighboursByLikes);
+  const double one = std::max(need.cpu, need.model + 2 * neighbours);
+  need.model += neighbours;
+  need.cpu = std::max(one, need.model + kLeastRehearsedShare * one);
+  return need;
+}
+
+// The neighbours are held twice while they are transposed, and the likes four times.
+Footprint footprint_of_item_knn(const Dataset& data, const Options& options) {
+  const double pairs = pairs_of(data).bytes();
+  const double neighbours =
+      data.ratings ? 0 : neighbour_bytes(data.likes->by_user, options.integer("neighbours"));
+  return {.model = pairs + neighbours, .cpu = 4 * pairs + 2 * neighbours};
 }
 
 // The start or the result is held beside the solver's vectors. A card's items have half precision.

@@ -10,6 +10,7 @@ Footprint footprint_of_lda(const Dataset& data, const Options& options);
 Footprint footprint_of_als(const Dataset& data, const Options& options);
 Footprint footprint_of_ctr(const Dataset& data, const Options& options);
 Footprint footprint_of_hybrid(const Dataset& data, const Options& options);
+Footprint footprint_of_item_knn(const Dataset& data, const Options& options);
 Footprint footprint_of_sgd(const Dataset& data, const Options& options);
 
 }  // namespace topick

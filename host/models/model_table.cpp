@@ -37,7 +37,7 @@ const std::vector<ModelSpec>& table() {
                                            sized(mf_spec(), footprint_of_sgd),
                                            bias_spec(),
                                            popularity_spec(),
-                                           item_knn_spec(),
+                                           sized(item_knn_spec(), footprint_of_item_knn),
                                            user_knn_spec(),
                                            ease_spec(),
                                            tfidf_spec()};

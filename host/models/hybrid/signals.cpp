@@ -16,7 +16,6 @@ constexpr auto kNeighbourOf = "neighbour_of";
 constexpr auto kTextNeighbourRows = "text_neighbours";
 
 // These bounds keep training linear in the data, and a user's scores linear in the items.
-constexpr std::int32_t kNeighboursByLikes = 200;
 constexpr std::int32_t kNeighboursByText = 50;
 constexpr std::int64_t kMostRowsOfColumn = 1000;
 constexpr std::int64_t kMostWordsOfItem = 128;

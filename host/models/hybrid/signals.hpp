@@ -11,6 +11,8 @@
 
 namespace topick::hybrid {
 
+inline constexpr std::int32_t kNeighboursByLikes = 200;
+
 /// The order is part of the model file. Scores are standardised for each user.
 enum Signal {
   kVector,          // the product of the user's and the item's vectors
