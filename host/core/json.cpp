@@ -59,9 +59,11 @@ TextSettings text_settings_from_json(const Json& json) {
   text.segmentation = json.value("segmentation", text.segmentation);
   text.dictionary = json.value("dictionary", text.dictionary);
   text.stemmers = json.value("stemmers", text.stemmers);
-  // A saved model has learned all that it will: one that lists no joins has none.
-  const Joins none;
-  text.joins = {json.value("first_names", none.first_names), json.value("phrases", none.phrases)};
+  if (json.contains("phrases")) {
+    Joins& joins = text.joins.emplace();
+    json.at("first_names").get_to(joins.first_names);
+    json.at("phrases").get_to(joins.phrases);
+  }
   return text;
 }
 

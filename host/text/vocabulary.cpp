@@ -124,10 +124,7 @@ void check_settings(const TextSettings& text) {
   const Stems known_languages(text.stemmers);
 }
 
-NameRule name_rule(const TextSettings& text) {
-  return text.names.value_or(text.segmentation == Segmentation::kSpaces ? NameRule::kSplit
-                                                                        : NameRule::kJoin);
-}
+NameRule name_rule(const TextSettings& text) { return text.names.value_or(NameRule::kSplit); }
 
 TextSettings without_default_pruning(TextSettings text) {
   if (!text.stop_words) text.stop_words.emplace();

@@ -47,7 +47,7 @@ struct TextSettings {
   std::vector<std::string> dictionary;
   /// Snowball's languages. Words with one stem count as the commonest of them.
   std::vector<std::string> stemmers;
-  /// Unset: join, unless the text is already split.
+  /// Unset: split.
   std::optional<NameRule> names;
   /// Join neighbours whose normalised mutual information, at most 1, reaches this. Unset: none.
   std::optional<double> phrase_threshold;

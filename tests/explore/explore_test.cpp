@@ -310,12 +310,17 @@ TEST(Explain, WhereAScoreIsASumOverLikesTheirDropsAddUpToIt) {
 
 TEST(Explain, FindsTheLikeThatMattersAmongVeryMany) {
   constexpr int kLikes = 600, kTwin = 555;
-  Likes likes{{"everything", "twins"}, numbered_labels(kLikes + 1), {kLikes + 1}};
+  Likes likes{{"everything"}, numbered_labels(kLikes + 1), {kLikes + 1}};
   for (int item = 0; item < kLikes; ++item) likes.by_user.add(item, 1);
   likes.by_user.end_row();
-  for (const int item : {kTwin, kLikes}) likes.by_user.add(item, 1);
-  likes.by_user.end_row();
-  const Model model = train("als", {.likes = likes}, {{"factors", 2}}, Device("cpu"));
+  for (int user = 0; user < 20; ++user) {
+    likes.users.push_back("twins" + std::to_string(user));
+    for (const int item : {kTwin, kLikes}) likes.by_user.add(item, 1);
+    likes.by_user.end_row();
+  }
+  const Model model =
+      train("als", {.likes = likes}, {{"factors", 2}, {"lambda-user", 1}, {"lambda-item", 1}},
+            Device("cpu"));
   EXPECT_EQ(explain(model, {.user = "everything"}).likes.at(0).id, std::to_string(kTwin));
 }
 

@@ -13,14 +13,15 @@ using testing::Not;
 
 TEST(Job, GrowsWithTheSweepsAndIsEmptyForModelsThatUseNoDevice) {
   const Dataset data = Shop().generate();
+  const Dataset likes{.likes = data.likes};
   for (const char* name : {"lda", "als"}) {
-    const double once = training_job(name, data, {{"iterations", 1}}).operations;
+    const double once = training_job(name, likes, {{"iterations", 1}}).operations;
     EXPECT_GT(once, data.likes->by_user.values.size()) << name;
-    EXPECT_DOUBLE_EQ(training_job(name, data, {{"iterations", "50"}}).operations, 50 * once);
+    EXPECT_DOUBLE_EQ(training_job(name, likes, {{"iterations", "50"}}).operations, 50 * once);
   }
   EXPECT_GT(training_job("ctr", data).operations,
             training_job("ctr", data, {{"topics", 2}}).operations);
-  EXPECT_EQ(training_job("ease", data).operations, 0);
+  EXPECT_EQ(training_job("ease", likes).operations, 0);
 }
 
 TEST(Job, OfAnUpdateCountsTheModelsOwnData) {

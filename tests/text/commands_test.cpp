@@ -30,7 +30,7 @@ TEST_F(TextCommands, AModelReadsNewTextAsItReadItsOwn) {
   scratch_.write("stop.txt", "keeps\n");
   const std::string options =
       " --docs old.txt --docs-format lines --dictionary words.txt --stem english "
-      "--phrase-threshold 0.95 --stop-words english,stop.txt";
+      "--names join --phrase-threshold 0.95 --stop-words english,stop.txt";
   const std::string seen = output("topick tokenize" + options);
   output("topick train lda --topics 2 --iterations 5 -o m" + options + " && rm words.txt stop.txt");
   EXPECT_EQ(output("topick tokenize m --docs old.txt --docs-format lines"), seen);

@@ -62,14 +62,15 @@ TEST(Stems, ShowAsTheirCommonestFormAndLeaveStopWordsOut) {
 TEST(Names, AreJoinedSplitOrDropped) {
   const Strings texts = after(3, "It stars John Doe and Renée Roe, as a Roman poet",
                               "John F. Kennedy’s john met Renée Zellweger-Smith, John\nRoman Law");
-  EXPECT_EQ(last_of(texts), "john_f_kennedy john met renée_zellweger_smith john roman law");
+  EXPECT_EQ(last_of(texts, {.names = NameRule::kJoin}),
+            "john_f_kennedy john met renée_zellweger_smith john roman law");
   EXPECT_EQ(last_of(texts, {.names = NameRule::kDrop}), "john met john roman law");
-  EXPECT_EQ(last_of(texts, {.names = NameRule::kSplit}),
-            "john kennedy john met renée zellweger smith john roman law");
+  EXPECT_EQ(last_of(texts), "john kennedy john met renée zellweger smith john roman law");
 }
 
 TEST(Names, AreNotLearnedFromTitles) {
-  EXPECT_EQ(last_of(after(9, "plain prose\nLearning with Neural Networks", "Neural Networks")),
+  EXPECT_EQ(last_of(after(9, "plain prose\nLearning with Neural Networks", "Neural Networks"),
+                    {.names = NameRule::kJoin}),
             "neural networks");
 }
 

@@ -35,7 +35,7 @@ void TextFlags::declare(Flags flags) {
   group.path("--dictionary", dictionary_, "Words to keep whole, one a line");
   group.toggle("--keep-numbers", text_.keep_numbers, "Keep tokens that have no letter");
   group.choice("--names", text_.names, name_rules(),
-               "Make 'Tom Hanks' one word (the default), two or none");
+               "Make 'Tom Hanks' one word, two (the default) or none");
   group.toggle("--phrases", phrases_, "Join words that keep occurring together");
   group.value("--phrase-threshold", text_.phrase_threshold,
               fmt::format("Likewise, from this strength; 0 to 1 ({})", kPhraseThreshold));
