@@ -120,7 +120,8 @@ TEST(Joins, DependOnNeitherThreadsNorTheBatch) {
     omp_set_num_threads(before);
     return corpus;
   };
-  const TextSettings asked{.stemmers = {"english"}, .phrase_threshold = kPhraseThreshold};
+  const TextSettings asked{
+      .stemmers = {"english"}, .names = NameRule::kJoin, .phrase_threshold = kPhraseThreshold};
   const Corpus alone = corpus_on(1, texts, asked);
   const Corpus together = corpus_on(3, texts, asked);
   EXPECT_EQ(alone.vocabulary.size(), 40 + 40 * 3);
