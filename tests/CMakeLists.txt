@@ -43,3 +43,9 @@ add_subdirectory(fuzz)
 add_subdirectory(runs)
 add_subdirectory(sgd)
 add_subdirectory(update)
+
+if(TOPICK_SANITIZE)  # -Og builds the rest far sooner, but these are where the tests spend their time.
+  foreach(target topick_cpu topick_emulated topick_test_support)
+    target_compile_options(${target} PRIVATE -O1)
+  endforeach()
+endif()

@@ -91,7 +91,10 @@ class Backend {
   virtual DeviceMatrix upload(MatrixView matrix) = 0;
   virtual Matrix download(DeviceRows rows) = 0;
   virtual std::unique_ptr<DeviceSparse> upload(SparseRows matrix) = 0;
-  /// These two spare the CPU some copies. What is borrowed must outlive the result.
+  /// These three spare the CPU some copies. What is borrowed must outlive the result.
+  virtual Matrix release(DeviceMatrix&& matrix) {
+    return download(DeviceMatrix(std::move(matrix)));
+  }
   virtual std::unique_ptr<DeviceSparse> borrow(SparseView matrix) {
     return upload(copy_of(matrix));
   }

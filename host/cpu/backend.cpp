@@ -65,6 +65,8 @@ class CpuBackend final : public Backend {
     return copy;
   }
 
+  Matrix release(DeviceMatrix&& matrix) override { return cpu::release(std::move(matrix)); }
+
   std::unique_ptr<DeviceSparse> upload(SparseRows matrix) override {
     return std::make_unique<HostSparse>(std::move(matrix));
   }

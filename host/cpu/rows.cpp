@@ -28,6 +28,21 @@ DeviceMatrix zeros(std::int64_t rows, std::int32_t columns) {
   return matrix;
 }
 
+Matrix release(DeviceMatrix matrix) {
+  constexpr std::size_t kPiece = 1 << 18;
+  Matrix copy(0, matrix.columns);
+  copy.values.reserve(matrix.rows * matrix.columns);
+  void* unfreed = matrix.data;
+  for (std::int64_t row = 0; row < matrix.rows; ++row) {
+    copy.append({matrix[row], 1, matrix.columns});
+    std::size_t copied = reinterpret_cast<char*>(matrix[row + 1]) - static_cast<char*>(unfreed);
+    if (std::align(kPiece, kPiece, unfreed, copied) == nullptr) continue;
+    madvise(unfreed, kPiece, MADV_DONTNEED);
+    unfreed = static_cast<char*>(unfreed) + kPiece;
+  }
+  return copy;
+}
+
 void copy_rows(DeviceRows matrix, std::span<const std::int32_t> rows, DeviceRows out) {
   for (std::size_t i = 0; i < rows.size(); ++i) std::copy_n(matrix[rows[i]], out.stride, out[i]);
 }

@@ -4,6 +4,7 @@
 #include <span>
 
 #include "backend/device_matrix.hpp"
+#include "topick/matrix.hpp"
 
 namespace topick::cpu {
 
@@ -11,6 +12,8 @@ namespace topick::cpu {
 inline constexpr std::int32_t kRowAlignment = 16;
 
 DeviceMatrix zeros(std::int64_t rows, std::int32_t columns);
+/// Copies the rows out and frees their pages as it goes, so that they are never held twice.
+Matrix release(DeviceMatrix matrix);
 /// The caller must write every row that it reads, the padding included.
 DeviceMatrix uninitialized(std::int64_t rows, std::int32_t columns);
 

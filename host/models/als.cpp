@@ -22,11 +22,11 @@ Matrix random_factors(std::int64_t rows, std::int64_t rank, std::uint64_t seed) 
   return factors;
 }
 
-Matrix first_items(const TrainingContext& context, const Options& options) {
+DeviceMatrix first_items(const TrainingContext& context, const Options& options) {
   const Labels& ids = context.data.likes->items;
   Matrix items = random_factors(ids.size(), options.integer("factors"), options.integer("seed"));
   if (context.start) resume_items(*context.start, ids, items);
-  return items;
+  return context.backend.upload(items);
 }
 
 class AlsTrainer final : public Trainer {

@@ -73,9 +73,11 @@ class CtrTrainer final : public Trainer {
     if (data_.ratings) {
       levels_.emplace(pairs());
       residuals_ = levels_->residuals(pairs());
-      factors_.emplace(residuals_, Feedback::kResiduals, vectors, options, backend_);
+      factors_.emplace(residuals_, Feedback::kResiduals, backend_.upload(vectors), options,
+                       backend_);
     } else {
-      factors_.emplace(data_.likes->by_user, Feedback::kLikes, vectors, options, backend_);
+      factors_.emplace(data_.likes->by_user, Feedback::kLikes, backend_.upload(vectors), options,
+                       backend_);
     }
 
     SparseRows bags = select_rows(data_.documents->bags, items_.document_of);

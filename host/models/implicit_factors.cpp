@@ -100,9 +100,9 @@ void ImplicitFactors::check(const Options& options) {
   }
 }
 
-ImplicitFactors::ImplicitFactors(SparseView entries, Feedback feedback, MatrixView items,
+ImplicitFactors::ImplicitFactors(SparseView entries, Feedback feedback, DeviceMatrix items,
                                  Options& options, Backend& backend)
-    : backend_(backend), feedback_(feedback), entries_(entries) {
+    : backend_(backend), feedback_(feedback), entries_(entries), items_(std::move(items)) {
   const double confidence = options.real("confidence");
   options.set_if_absent("background", background_for(entries, feedback, confidence));
   check(options);
@@ -116,7 +116,6 @@ ImplicitFactors::ImplicitFactors(SparseView entries, Feedback feedback, MatrixVi
   if (is_weighted) entries_.values = confidences_ = confidences_of(entries, options);
   user_ridge_ = ridge_of(options, "lambda-user", is_weighted);
   item_ridge_ = ridge_of(options, "lambda-item", is_weighted);
-  items_ = backend.upload(items);
   users_ = backend.zeros(entries.rows(), items_.columns);
   by_item_ = backend.upload_transposed(entries_);
   by_user_ = backend.borrow(entries_);
@@ -158,8 +157,8 @@ std::pair<Matrix, Matrix> ImplicitFactors::release_users_and_items() {
   by_user_.reset();
   by_item_.reset();
   confidences_ = std::vector<float>();
-  Matrix users = backend_.download(std::exchange(users_, {}));
-  return {std::move(users), backend_.download(std::exchange(items_, {}))};
+  Matrix users = backend_.release(std::move(users_));
+  return {std::move(users), backend_.release(std::move(items_))};
 }
 
 double ImplicitFactors::misfit_of_residuals() {

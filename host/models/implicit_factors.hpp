@@ -27,7 +27,7 @@ class ImplicitFactors {
 
   /// Starts from `items`, a row for each liked item, and solves the users against them. The
   /// entries must outlive this.
-  ImplicitFactors(SparseView entries, Feedback feedback, MatrixView items, Options& options,
+  ImplicitFactors(SparseView entries, Feedback feedback, DeviceMatrix items, Options& options,
                   Backend& backend);
 
   DeviceRows users() const { return users_; }

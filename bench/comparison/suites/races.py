@@ -66,7 +66,8 @@ class Race:
                 sweeps = enough[0] // 2
                 settled = sweeps == 0 or any(sweeps <= p.sweeps < enough[0] for p in points)
             else:
-                sweeps = 2 * points[-1].sweeps
+                # Quality can peak early and then fall, so shorter runs are tried first.
+                sweeps = points[0].sweeps // 2 or 2 * points[-1].sweeps
                 settled = sweeps > self.most_sweeps
             if settled:
                 return self.ours.seconds_to(goal, self.metric)
