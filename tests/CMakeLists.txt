@@ -45,7 +45,8 @@ add_subdirectory(sgd)
 add_subdirectory(update)
 
 if(TOPICK_SANITIZE)  # -Og builds the rest far sooner, but these are where the tests spend their time.
-  foreach(target topick_cpu topick_emulated topick_test_support)
+  foreach(target topick_algebra topick_cpu topick_emulated topick_lda_inference topick_models
+                 topick_test_support)
     target_compile_options(${target} PRIVATE -O1)
   endforeach()
 endif()

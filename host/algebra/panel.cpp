@@ -52,7 +52,7 @@ Panel dense_product(MatrixView matrix, PanelView panel) {
   for (int lane = 0; lane < kLanes; lane += kVectors * kVectorLanes) {
     for_each_product<kVectors>(
         matrix, {&panel, 1}, lane, [&](std::int64_t row, int vector, auto products) HWY_ATTR {
-          hn::Store(products, kFloats, out[row].of + lane + vector * kVectorLanes);
+          hn::Store(products, kFloats, out[row].of + lane + std::ptrdiff_t{vector} * kVectorLanes);
         });
   }
   return out;

@@ -26,7 +26,7 @@ Matrix gram(DeviceRows rows) {
   const std::int32_t size = rows.columns;
   // Each band has its own sums, which must not outweigh its rows.
   const std::int64_t band_rows =
-      std::max<std::int64_t>(4 * rows.stride, ceil_div(rows.rows, kMostBands));
+      std::max(std::int64_t{4} * rows.stride, ceil_div(rows.rows, kMostBands));
   const std::int64_t bands = ceil_div(rows.rows, band_rows);
   const DeviceMatrix parts = uninitialized(bands * size, size);
   parallel_runs(rows.rows, band_rows, [&](std::int64_t first, std::int64_t last) {

@@ -34,7 +34,8 @@ double total(std::span<const float> values) {
 void normalize(std::span<float> row) {
   double squares = 0;
 #pragma omp simd reduction(+ : squares)
-  for (std::size_t i = 0; i < row.size(); ++i) squares += double{row[i]} * row[i];
+  for (std::size_t i = 0; i < row.size(); ++i)  // NOLINT(modernize-loop-convert): for the pragma
+    squares += double{row[i]} * row[i];
   if (squares == 0) return;
   const double scale = 1 / std::sqrt(squares);
   for (float& x : row) x *= scale;

@@ -134,7 +134,7 @@ struct Compare {
 
   void run(const Common& common) const {
     comparison.check(ground.given());
-    const std::future<void> card = start_card(common.device, ground.files.bytes());
+    [[maybe_unused]] const auto card = start_card(common.device, ground.files.bytes());
     const Observer observer = observer_for(common);
     const Split parts = ground.divide(ground.read(ground.given(), observer.notes), observer.notes);
     Job job;
@@ -183,7 +183,7 @@ struct Tune {
       ground.files.refuse_to_overwrite(output);
       saving.emplace(RunSettings{.output = output, .saves_checkpoints = false}, notes_for(common));
     }
-    const std::future<void> card = start_card(common.device, ground.files.bytes());
+    [[maybe_unused]] const auto card = start_card(common.device, ground.files.bytes());
     const Observer observer = observer_for(common);
     const Timed<Dataset> all = ground.read(used, observer.notes);
     const Device device = open_device(

@@ -163,6 +163,7 @@ void print_summary(const Space& space, const Clustering& found, Style style) {
   for (std::int32_t number = 0; number < std::ssize(found.clusters); ++number) {
     const Cluster& cluster = found.clusters[number];
     std::vector<std::string_view> examples;
+    examples.reserve(cluster.examples.size());
     for (const std::int32_t member : cluster.examples) {
       examples.push_back(Names{space.ids(), space.titles()}[member]);
     }

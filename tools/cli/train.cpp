@@ -20,7 +20,7 @@ struct Train {
     const Observer observer = observer_for(common);
     long_run.carry_out(output, files, observer.notes, [&](Run& run) {
       run.check(info->name, options);
-      const std::future<void> card = start_card(common.device, files.bytes());
+      [[maybe_unused]] const auto card = start_card(common.device, files.bytes());
       const Dataset data = files.read(used, observer.notes);
       const Device device = open_device(common, training_job(info->name, data, options));
       const Model model = run.train(info->name, data, options, device, observer);

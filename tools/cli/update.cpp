@@ -21,7 +21,7 @@ struct Update {
       throw InputError("there is nothing to add; give --likes, --ratings, --docs or --titles");
     const Observer observer = observer_for(common);
     long_run.carry_out(output.empty() ? path : output, files, observer.notes, [&](Run& run) {
-      const std::future<void> card = start_card(common.device, files.bytes());
+      [[maybe_unused]] const auto card = start_card(common.device, files.bytes());
       const Model model = Model::load(path);  // only now, when no other update can replace it
       const Dataset added = read(model, observer.notes);
       const Device device = open_device(common, updating_job(model, added, iterations));
