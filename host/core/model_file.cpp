@@ -79,11 +79,14 @@ void verify_checksum(const MappedFile& file) {
 }
 
 /// Objects find their keys by a scan and copy themselves by recursion, so both are bounded.
-Json parse(std::string_view text) {
+/// Outside the options a real is a share; another might overflow the integer that it is taken for.
+Json parse(std::string_view text, bool has_any_reals = false) {
   std::int64_t parts = 0;
-  return Json::parse(text, [&](int depth, Json::parse_event_t event, const Json& /*parsed*/) {
+  return Json::parse(text, [&](int depth, Json::parse_event_t event, const Json& parsed) {
+    const bool is_stray = !has_any_reals && parsed.is_number_float() && (parsed < 0 || parsed > 1);
     parts += event == Json::parse_event_t::value ? 0 : 1;
-    require(depth <= kMostJsonDepth && parts <= kMostJsonParts, "its header is malformed");
+    require(depth <= kMostJsonDepth && parts <= kMostJsonParts && !is_stray,
+            "its header is malformed");
     return true;
   });
 }
@@ -134,7 +137,7 @@ ModelParts read_parts(const std::filesystem::path& path) {
   if (!verifies_first) verify_checksum(*file);
 
   ModelParts parts{metadata.at("model"),
-                   options_from_json(parse(metadata.at("options").get<std::string>())),
+                   options_from_json(parse(metadata.at("options").get<std::string>(), true)),
                    text_settings_from_json(parse(metadata.at("text").get<std::string>()))};
   for (const auto& [name, entry] : header.items()) {
     if (name == kMetadata || name == kChecksum) continue;

@@ -303,7 +303,7 @@ TEST_P(Gibbs, NeitherThreadsNorStatisticsNorRestartsChangeTheChain) {
 
 TEST_P(Gibbs, MovesEveryBatchOfALargeCorpus) {
   if (!is_cpu()) GTEST_SKIP() << "only the CPU has batches";
-  constexpr int kDocuments = 520;
+  constexpr int kDocuments = 260;
   constexpr int kLength = 4096;
   bags_ = {70};
   for (int document = 0; document < kDocuments; ++document) {

@@ -70,6 +70,13 @@ TEST_F(ModelFile, ANewerVersionIsNamed) {
               ThrowsMessage<InputError>(HasSubstr("format version 9")));
 }
 
+TEST_F(ModelFile, ARealIsNotTakenForASize) {
+  std::string bytes = scratch_.read("model.topick");
+  bytes.replace(bytes.find("[2,3]"), 5, "[1e9]");
+  EXPECT_THAT([&] { Model::load(scratch_.write("real", bytes)); },
+              ThrowsMessage<InputError>(HasSubstr("malformed")));
+}
+
 TEST_F(ModelFile, ACutOrLongerFileIsToldByItsHeader) {
   const std::string bytes = scratch_.read("model.topick");
   EXPECT_THAT([&] { Model::load(scratch_.write("cut", bytes.substr(0, bytes.size() - 1))); },

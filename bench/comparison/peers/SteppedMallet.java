@@ -46,7 +46,8 @@ public class SteppedMallet extends ParallelTopicModel {
     model.setNumThreads(Integer.parseInt(args[3]));
     model.setRandomSeed(Integer.parseInt(args[4]));
     model.setNumIterations(Integer.MAX_VALUE);
-    model.setOptimizeInterval(10);
+    // With 10,000 topics, learning the priors ends in a model whose perplexity is NaN.
+    model.setOptimizeInterval(model.numTopics <= 1000 ? 10 : 0);
     model.setBurninPeriod(0);  // learning the priors from the start gets it there sooner
     model.setTopicDisplay(0, 0);
     model.printLogLikelihood = false;

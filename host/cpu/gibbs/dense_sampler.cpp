@@ -12,7 +12,7 @@ namespace topick::cpu {
 namespace {
 
 // Enough to keep many threads busy, and few enough that the list of moves stays small.
-constexpr std::int32_t kBatchTasks = 512;
+constexpr std::int32_t kBatchTasks = 256;
 
 class DenseSampler final : public SamplerBase {
  public:
